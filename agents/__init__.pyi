@@ -1,0 +1,16 @@
+from .evolvers.neat.genes import network_from_genome as network_from_genome
+from .networks.network import Network as Network
+from .networks.population import Candidates as Candidates
+from .networks.population import Population as Population
+from .runs.evolve import evolve as evolve
+from .runs.evolve import resume as resume
+from .runs.run import Run as Run
+from .runs.spec import RunSpec as RunSpec
+from .runs.spec import make_spec as make_spec
+from .studies.analyze import analyze as analyze
+from .studies.reproduce import reproduce as reproduce
+from .studies.sweep import sweep as sweep
+from .tasks import make_task as make_task
+from .team import Team as Team
+from .team import load as load
+from .team import pretrained_names as pretrained_names

@@ -1,0 +1,1 @@
+"""NEAT: neat-python's speciation and reproduction, over genomes that are kept in arrays."""

@@ -1,0 +1,166 @@
+"""The compiled CTRNN step.
+
+A cell is one agent in one world. A tile is a row of cells that share a network, so that each
+weight is applied to all of them at once. It is filled and emptied in pieces of `WIDTH` cells.
+"""
+
+from typing import Any, NamedTuple
+
+from agents.networks import functions
+from agents.networks.population import ACTIVATION, AGGREGATION, BIAS, RESPONSE, TIME_CONSTANT
+from comm_envs.compiled.jit import helper, kernel
+from comm_envs.compiled.lanes import (
+    WIDTH,
+    full_like,
+    load,
+    load_tile,
+    maximum,
+    minimum,
+    store,
+    where,
+)
+from comm_envs.core.batch import Array
+
+AGENT, CELLS, FIRST_WORLD = range(3)  # of a piece; FIRST_WORLD is -1 unless its worlds are a run
+
+
+class Mode(NamedTuple):
+    dt: float
+    in_order: bool
+    rests_first: bool
+    stretches: bool
+    choices: int  # outputs that compete for each discrete action; 0 if actions are continuous
+    one_hot: bool
+
+
+@helper
+def _gather(pieces: Array, worlds: Array, tile: int, observations: Array, values: Array) -> None:
+    for piece in range(pieces.shape[1]):
+        agent, first = pieces[tile, piece, AGENT], pieces[tile, piece, FIRST_WORLD]
+        start = piece * WIDTH
+        for feature in range(observations.shape[1]):
+            if first >= 0:
+                store(values, (feature, start), load(observations, (agent, feature, first)))
+                continue
+            for cell in range(start, start + pieces[tile, piece, CELLS]):
+                values[feature, cell] = observations[agent, feature, worlds[tile, cell]]
+
+
+@helper
+def _scatter(pieces: Array, worlds: Array, tile: int, values: Array, actions: Array) -> None:
+    for piece in range(pieces.shape[1]):
+        agent, first = pieces[tile, piece, AGENT], pieces[tile, piece, FIRST_WORLD]
+        start = piece * WIDTH
+        for feature in range(actions.shape[1]):
+            if first >= 0:
+                store(actions, (agent, feature, first), load(values, (feature, start)))
+                continue
+            for cell in range(start, start + pieces[tile, piece, CELLS]):
+                actions[agent, feature, worlds[tile, cell]] = values[feature, cell]
+
+
+@helper
+def _drive(neurons: Array, n: int, sources: Array, weights: Array, values: Array) -> Any:
+    """activation(bias + response * input) of neuron n, from its own edges."""
+    spare = len(values) - 1
+    total = full_like(load_tile(values, (0, 0)), 0.0)
+    if neurons[n, AGGREGATION] == functions.SUM:
+        for edge in range(len(sources)):
+            total += load_tile(values, (sources[edge], 0)) * weights[edge]
+    else:
+        kind = int(neurons[n, AGGREGATION])
+        for cell in range(values.shape[1]):
+            values[spare, cell] = functions.rare_aggregation(kind, values, cell, sources, weights)
+        total = load_tile(values, (spare, 0))
+    z = total * neurons[n, RESPONSE] + neurons[n, BIAS]
+    kind = int(neurons[n, ACTIVATION])
+    if kind == functions.IDENTITY:
+        return z
+    if kind <= functions.SIGMOID:
+        squashed = functions.sigmoid(z)
+        return squashed * 2.0 - 1.0 if kind == functions.TANH else squashed
+    store(values, (spare, 0), z)
+    for cell in range(values.shape[1]):
+        values[spare, cell] = functions.rare_activation(kind, float(values[spare, cell]))
+    return load_tile(values, (spare, 0))
+
+
+@helper
+def _choose(mode: Mode, state: Array, tile: int, outputs: Array, values: Array) -> None:
+    """The first maximum of each group's softmax."""
+    for group in range(len(outputs) // mode.choices):
+        first = group * mode.choices
+        top = full_like(load_tile(values, (0, 0)), -1e38)
+        for choice in range(mode.choices):
+            top = maximum(load_tile(state, (tile, outputs[first + choice], 0)), top)
+        picked = full_like(top, 0.0)
+        for choice in range(mode.choices - 1, -1, -1):
+            gap = load_tile(state, (tile, outputs[first + choice], 0)) - top
+            # Scores tie in a softmax when exp(gap), here 1 + gap, rounds to 1.
+            picked = where(gap + 1.0 >= 1.0, choice, picked)
+        if mode.one_hot:
+            for choice in range(mode.choices):
+                store(values, (first + choice, 0), maximum(1.0 - abs(picked - choice), 0.0))
+        else:
+            store(values, (group, 0), picked)
+
+
+@kernel
+def advance(
+    start: int,
+    stop: int,
+    values: Array,
+    packed_mode: tuple[Any, ...],
+    tile_members: Array,
+    pieces: Array,
+    worlds: Array,
+    first_neuron: Array,
+    neurons: Array,
+    first_edge: Array,
+    sources: Array,
+    weights: Array,
+    outputs: Array,
+    bounds: Array,
+    state: Array,
+    observations: Array,
+    actions: Array,
+) -> None:
+    """Update the tiles from `start` to `stop`, and write their actions.
+
+    `state` is [tiles, neurons + 1, cells], its last row 1 where the episode has begun. `values`
+    is scratch memory. Observations and actions are [agents, features, worlds].
+    """
+    mode = Mode(*packed_mode)
+    inputs, begun_row = observations.shape[1], state.shape[1] - 1
+    for tile in range(start, stop):
+        member = tile_members[tile]
+        base, size = first_neuron[member], first_neuron[member + 1] - first_neuron[member]
+        _gather(pieces, worlds, tile, observations, values)
+        for slot in range(size):
+            store(values, (inputs + slot, 0), load_tile(state, (tile, slot, 0)))
+        for slot in range(size):
+            first, last = first_edge[base + slot], first_edge[base + slot + 1]
+            if first == last and not mode.in_order:
+                continue
+            drive = _drive(neurons, base + slot, sources[first:last], weights[first:last], values)
+            old = load_tile(state, (tile, slot, 0))
+            new = old + (drive - old) * (mode.dt / neurons[base + slot, TIME_CONSTANT])
+            if mode.rests_first:
+                new = where(load_tile(state, (tile, begun_row, 0)) > 0.0, new, old)
+            store(state, (tile, slot, 0), new)
+            if mode.in_order:
+                store(values, (inputs + slot, 0), new)
+        if mode.rests_first:
+            store(state, (tile, begun_row, 0), full_like(load_tile(values, (0, 0)), 1.0))
+        if mode.choices:
+            _choose(mode, state, tile, outputs[member], values)
+        else:
+            for output in range(outputs.shape[1]):
+                slot, low, high = outputs[member, output], bounds[0, output], bounds[1, output]
+                value = load_tile(state, (tile, slot, 0))
+                if mode.stretches:
+                    if not functions.SIGMOID <= neurons[base + slot, ACTIVATION] <= functions.HAT:
+                        value = value * 0.5 + 0.5
+                    value = value * (high - low) + low
+                store(values, (output, 0), minimum(maximum(value, low), high))  # NaN becomes low
+        _scatter(pieces, worlds, tile, values, actions)

@@ -1,0 +1,1 @@
+"""One evolutionary run: its specification, its loop and its folder."""

@@ -1,0 +1,117 @@
+"""Running evolution into a folder, with checkpoints, and resuming it."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from agents.files import PathLike, document, has_content, owning
+from agents.runs import folder as stored
+from agents.runs.run import Run
+from agents.runs.spec import make_spec
+from comm_envs.errors import UsageError
+
+CHECKPOINT_SECONDS = 5.0
+
+Progress = Callable[[Run], None]
+
+
+def evolve(
+    env: str,
+    out: PathLike,
+    *,
+    algorithm: str | None = None,
+    seed: int = 0,
+    generations: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Evolve a team into the new run folder `out`, and return its summary.
+
+    `options` are the game's and `settings` the algorithm's. `progress` is called each generation.
+    """
+    request = {"env": env, "algorithm": algorithm, "seed": seed, "generations": generations}
+    run = Run(make_spec(request | {"options": options or {}, "settings": settings or {}}))
+    folder = Path(out)
+    _require_unused(folder)
+    with owning(folder):
+        _require_unused(folder)  # another process may have been quicker
+        stored.write_files(folder, {stored.CONFIG: stored.config_text(run.spec)})
+        return _complete(folder, run, progress)
+
+
+def resume(
+    folder: PathLike, *, generations: int | None = None, progress: Progress | None = None
+) -> dict[str, Any]:
+    """Finish a run exactly as if it had never stopped. `generations` extends its budget."""
+    folder = Path(folder)
+    spec = stored.read_spec(folder)
+    with owning(folder):
+        if generations is not None and generations != spec.generations:
+            if generations < spec.generations:
+                raise UsageError(f"the run's {spec.generations} generations can only be raised")
+            run = stored.load_run(folder, make_spec(spec.as_dict() | {"generations": generations}))
+            (folder / stored.SUMMARY).unlink(missing_ok=True)
+            stored.write_files(folder, {stored.CONFIG: stored.config_text(run.spec)})
+        elif (folder / stored.SUMMARY).exists():
+            return stored.read_summary(folder)
+        else:
+            run = stored.load_run(folder, spec)
+        return _complete(folder, run, progress)
+
+
+def _require_unused(folder: Path) -> None:
+    if folder.is_file() or has_content(folder):
+        hint = f", or run `comm-envs resume {folder}`" if (folder / stored.CONFIG).exists() else ""
+        raise UsageError(f"{folder} already exists and is never overwritten; name another{hint}")
+
+
+@contextmanager
+def _deferred_stop() -> Iterator[threading.Event]:
+    """Note Ctrl-C or SIGTERM instead of stopping mid-generation. A second one stops at once."""
+    stop = threading.Event()
+
+    def note(number: int, frame: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    on_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
+    previous = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def _complete(folder: Path, run: Run, progress: Progress | None) -> dict[str, Any]:
+    from agents.runs.pictures import run_pictures
+
+    # BLAS threads would fight ours for the cores, and change CMA-ES's rounding.
+    with _deferred_stop() as stop, threadpool_limits(1, "blas"):
+        due = time.monotonic() + CHECKPOINT_SECONDS
+        while not run.finished:
+            run.step()
+            if progress:
+                progress(run)
+            if stop.is_set():
+                break
+            if (now := time.monotonic()) >= due:
+                stored.save_checkpoint(folder, run)
+                saving = time.monotonic() - now
+                due = now + max(CHECKPOINT_SECONDS, 30 * saving)
+        stored.save_checkpoint(folder, run)
+    if stop.is_set():
+        raise KeyboardInterrupt
+    summary = run.summary()
+    stored.write_files(folder, run_pictures(run.team(), stored.read_history(folder)))
+    stored.write_files(folder, {stored.SUMMARY: document("summary", summary)})
+    return summary

@@ -1,0 +1,101 @@
+"""The files of a run folder."""
+
+import csv
+import hashlib
+import json
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.files import blaming, csv_text, document, read_document, read_text, write_atomically
+from agents.runs.run import HISTORY_COLUMNS, Run
+from agents.runs.spec import RunSpec, make_spec
+from agents.team import CHAMPION
+from comm_envs.core.batch import Array
+from comm_envs.errors import UsageError
+
+CONFIG = "config.json"
+CHECKPOINT = "checkpoint.json"
+HISTORY = "history.csv"
+SUMMARY = "summary.json"  # written last: it marks the run as finished
+
+_LIBRARIES = ("comm-envs", "numpy", "numba", "neat-python", "cmaes", "pymunk")
+
+
+def config_text(spec: RunSpec) -> str:
+    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    return document("config", spec.as_dict() | {"versions": versions})
+
+
+def read_request(path: Path) -> dict[str, Any]:
+    content = read_document(path, "config")
+    content.pop("versions", None)
+    return content
+
+
+def read_spec(folder: Path) -> RunSpec:
+    request = read_request(folder / CONFIG)
+    with blaming(folder / CONFIG):
+        return make_spec(request)
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    summary = read_document(folder / SUMMARY, "summary")
+    if not {"generations", "solved", "restarts", "test"} <= summary.keys():
+        raise UsageError(f"{folder / SUMMARY}: fields are missing")
+    return summary
+
+
+def read_history(folder: Path) -> dict[str, Array]:
+    with blaming(folder / HISTORY):
+        rows = [row for row in csv.reader(read_text(folder / HISTORY).splitlines()) if any(row)]
+        if len(rows) < 2 or tuple(rows[0]) != HISTORY_COLUMNS:
+            raise UsageError(f"it must have the columns {','.join(HISTORY_COLUMNS)}")
+        return dict(zip(HISTORY_COLUMNS, np.array(rows[1:], float).T, strict=True))
+
+
+def progress_files(run: Run) -> dict[str, str]:
+    rows = (
+        (int(generation), *fitness, int(restarts))
+        for generation, *fitness, restarts in run.history.round(6).tolist()
+    )
+    return {HISTORY: csv_text(HISTORY_COLUMNS, rows), CHAMPION: run.team().as_json()}
+
+
+def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _identity(spec: RunSpec) -> dict[str, Any]:
+    return spec.model_dump(mode="json", exclude={"generations"})  # a run may be extended
+
+
+def save_checkpoint(folder: Path, run: Run) -> None:
+    content = {"run": _identity(run.spec), "state": run.state()}
+    checkpoint = document("checkpoint", content | {"sha256": _digest(content)}, indent=None)
+    write_files(folder, {CHECKPOINT: checkpoint} | progress_files(run))
+
+
+def load_run(folder: Path, spec: RunSpec) -> Run:
+    """The run as of its checkpoint, or at its start if it has none."""
+    run, path = Run(spec), folder / CHECKPOINT
+    if path.exists():
+        content = read_document(path, "checkpoint")
+        with blaming(path):
+            # Its arrays go straight to compiled code, so they must be exactly what we wrote.
+            if content.pop("sha256", None) != _digest(content):
+                raise UsageError("corrupt or edited; delete it to run again from generation 0")
+            if _identity(make_spec(content["run"])) != _identity(spec):
+                raise UsageError(f"it belongs to other settings than those in {CONFIG}")
+            run.restore(content["state"])
+    return run

@@ -1,0 +1,120 @@
+"""The one run loop: ask, score, choose the champion, tell."""
+
+import time
+from array import array
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.evolvers import evolver_class
+from agents.networks.network import Network
+from agents.networks.population import Candidates
+from agents.runs.spec import RunSpec
+from agents.tasks import make_task
+from agents.tasks.task import Scores
+from agents.team import Team
+from comm_envs.core.seeds import Purpose
+
+HISTORY_COLUMNS = ("generation", "best_fitness", "mean_fitness", "champion_fitness", "restarts")
+
+
+class Champion(NamedTuple):
+    """The best team so far, with the scores that it was chosen on."""
+
+    networks: dict[str, Network]
+    generation: int
+    fitness: float
+    solved: float
+
+
+class Run:
+    """A run in memory. Call `step` until it is `finished`."""
+
+    champion: Champion
+
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec = spec
+        self.task = make_task(spec.env, **spec.options)
+        kind = evolver_class(spec.algorithm)
+        self.settings = kind.Settings.parse(spec.settings)
+        self.evolver = kind(self.task, self.settings, spec.seed)
+        self.generations = 0
+        self.seconds = 0.0
+        self._history = array("d")
+
+    @property
+    def perfect(self) -> bool:
+        return self.generations > 0 and self.task.is_perfect(
+            self.champion.fitness, self.champion.solved, self.settings
+        )
+
+    @property
+    def finished(self) -> bool:
+        return self.generations >= self.spec.generations or self.perfect
+
+    @property
+    def history(self) -> np.ndarray:
+        """A row of `HISTORY_COLUMNS` for each generation."""
+        return np.array(self._history).reshape(-1, len(HISTORY_COLUMNS))
+
+    def step(self) -> None:
+        started, generation, seed = time.perf_counter(), self.generations, self.spec.seed
+        teams = self.evolver.ask()
+        scores = self.task.score(teams, self.settings, seed, generation)
+        every = self.settings.validate_every
+        if not every:
+            self._challenge(teams, scores)
+        elif generation % every == 0 or generation + 1 == self.spec.generations:
+            contenders = self.evolver.contenders(teams, scores.fitness)
+            validated = self.task.score(contenders, self.settings, seed, purpose=Purpose.VALIDATION)
+            self._challenge(contenders, validated)
+        best, mean = scores.fitness.max(), scores.fitness.mean()
+        self._history.extend((generation, best, mean, self.champion.fitness, self.evolver.restarts))
+        self.evolver.tell(scores.fitness)
+        self.generations += 1
+        self.seconds += time.perf_counter() - started
+
+    def _challenge(self, teams: Candidates, scores: Scores) -> None:
+        best = int(scores.fitness.argmax())
+        fitness, solved = float(scores.fitness[best]), float(scores.solved[best])
+        if self.generations == 0 or fitness > self.champion.fitness:
+            self.champion = Champion(teams.networks(best), self.generations, fitness, solved)
+
+    def team(self) -> Team:
+        """The champion so far."""
+        origin = {
+            "algorithm": self.spec.algorithm,
+            "seed": self.spec.seed,
+            "generation": self.champion.generation,
+        }
+        return Team(self.spec.env, self.champion.networks, self.spec.options, origin)
+
+    def summary(self) -> dict[str, Any]:
+        """The run's result, with its champion's scores on test episodes."""
+        test = self.team().evaluate(self.task.test_episodes, conditions=["deafened"])
+        test_solved = test["conditions"]["intact"]["solved"]["mean"]
+        return {
+            "generations": self.generations,
+            "solved": self.task.is_solved(self.champion.solved, test_solved),
+            "restarts": self.evolver.restarts,
+            "champion_generation": self.champion.generation,
+            "champion_fitness": self.champion.fitness,
+            "test": test,
+        }
+
+    def state(self) -> dict[str, Any]:
+        networks = {role: network.as_dict() for role, network in self.champion.networks.items()}
+        return {
+            "seconds": self.seconds,
+            "history": self._history.tolist(),
+            "champion": self.champion._asdict() | {"networks": networks},
+            "evolver": self.evolver.state(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.seconds = state["seconds"]
+        self._history = array("d", state["history"])
+        self.generations = len(self._history) // len(HISTORY_COLUMNS)
+        networks = {role: Network(**saved) for role, saved in state["champion"]["networks"].items()}
+        self.champion = Champion(**state["champion"] | {"networks": networks})
+        self.evolver.restore(state["evolver"])

@@ -1,0 +1,1 @@
+"""Many runs at once: sweeps, analyses and the reproductions of both papers."""

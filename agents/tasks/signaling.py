@@ -1,0 +1,77 @@
+"""The signaling and referential games, as tasks."""
+
+from typing import Any
+
+import numpy as np
+
+from agents.networks.network import Activation
+from agents.networks.policy import NetworkPolicy, Wiring
+from agents.tasks.task import Task, Training
+from comm_envs.core.batch import Array
+from comm_envs.core.rollout import Outcome
+from comm_envs.signaling.config import ChannelConfig, SignalConfig
+from comm_envs.signaling.game import SignalGame
+
+_PAPER = {
+    "generations": 10_000,
+    "population": 20,
+    "trials": 1,
+    "common_trials": False,
+    "graded": False,
+    "validate_every": 0,
+}
+
+
+class SignalingTask(Task):
+    default_algorithm = "neat"
+    batch_worlds = 16_384
+    self_connected_outputs = True
+    config: ChannelConfig
+
+    def _wirings(self) -> dict[str, Wiring]:
+        config = self.config
+        choices = {
+            "sender": config.alphabet or 0,
+            "receiver": config.answers if config.decoding == "classification" else 0,
+        }
+        # Saturated sigmoids tie in float32, which would turn right answers into wrong ones.
+        return {
+            name: Wiring(role, np.float64, True, False, choices[name] * config.continuous_actions)
+            for name, role in config.roles().items()
+        }
+
+    def defaults(self, algorithm: str) -> dict[str, Any]:
+        return _PAPER
+
+    def neat_defaults(self, role: str) -> dict[str, Any]:
+        config = self.config
+        squashes = {
+            "sender": config.amplitude == "limited" or config.alphabet,
+            "receiver": config.decoding == "classification",
+        }
+        # The authors' files keep one species alive in this setting alone.
+        keeps_one = isinstance(config, SignalConfig) and not any(squashes.values())
+        return {
+            "activation_default": "sigmoid" if squashes[role] else "identity",
+            "species_elitism": int(keeps_one),
+        }
+
+    def output_activation(self, role: str) -> Activation:
+        is_bounded = self.config.amplitude == "limited" and not self.config.alphabet
+        return "sigmoid" if role == "sender" and is_bounded else "identity"
+
+    def is_perfect(self, fitness: float, solved: float, training: Training) -> bool:
+        return solved == 1
+
+    def is_solved(self, selection_solved: float, test_solved: float) -> bool:
+        return selection_solved == 1
+
+    def _trials(self, trials: int) -> tuple[dict[str, Array], int]:
+        concepts = np.tile(self.config.drawn, trials)
+        return {"concept": concepts}, len(concepts)
+
+    def _fitness(
+        self, env: SignalGame, policy: NetworkPolicy, outcome: Outcome, training: Training
+    ) -> Array:
+        # Scaled so that a team's mean is minus its errors in one pass over the concepts.
+        return outcome.returns * len(self.config.drawn)

@@ -1,0 +1,138 @@
+"""Scoring teams of networks through the public batch API."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from agents.networks.network import Activation
+from agents.networks.policy import NetworkPolicy, Wiring
+from agents.networks.population import Candidates
+from comm_envs.compiled.threads import split
+from comm_envs.core.batch import Array, BatchEnv
+from comm_envs.core.options import Options, option
+from comm_envs.core.rollout import Outcome, play
+from comm_envs.core.seeds import Purpose, episode_seeds
+from comm_envs.registry import game_class
+
+MAX_TRIALS = 100_000
+
+
+class Training(Options):
+    """How teams are scored, and champions chosen."""
+
+    trials: int = option(
+        64, "Episodes a team plays each generation (per concept, if any)", ge=1, le=MAX_TRIALS
+    )
+    common_trials: bool = option(True, "Whether all teams of a generation meet the same episodes")
+    graded: bool = option(True, "Signaling games: score how far off a guess is, not only errors")
+    success_bonus: float = option(0.0, "Fitness added for each solved episode", ge=0, le=1000)
+    validate_every: int = option(
+        10, "Generations between validations; 0 chooses the champion by training fitness", ge=0
+    )
+    validation_trials: int = option(1024, "Like trials, for validation", ge=1, le=MAX_TRIALS)
+
+
+class Scores(NamedTuple):
+    """Each team's fitness, and its share of solved episodes."""
+
+    fitness: Array
+    solved: Array
+
+
+class Task:
+    """A game as evolvers see it."""
+
+    default_algorithm: ClassVar[str]
+    batch_worlds: ClassVar[int]
+    """About how many worlds play at once."""
+    self_connected_outputs: ClassVar[bool] = False
+    test_episodes: ClassVar[int] = 1000
+
+    def __init__(self, env_id: str, options: Mapping[str, Any]) -> None:
+        self.env_id, self.game = env_id, game_class(env_id)
+        self.config: Any = self.game.Config.parse(options)
+        self.wirings = self._wirings()
+        self._idle: list[tuple[BatchEnv, NetworkPolicy]] = []
+        self._lock = threading.Lock()
+
+    def _wirings(self) -> dict[str, Wiring]:
+        return {name: Wiring(role) for name, role in self.config.roles().items()}
+
+    def defaults(self, algorithm: str) -> dict[str, Any]:
+        """This game's `generations` and settings for an algorithm."""
+        raise NotImplementedError
+
+    def neat_defaults(self, role: str) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def output_activation(self, role: str) -> Activation:
+        """The activation of a fixed topology's outputs."""
+        return "tanh"
+
+    def is_perfect(self, fitness: float, solved: float, training: Training) -> bool:
+        """Whether a champion is so good that the run can stop."""
+        return False
+
+    def is_solved(self, selection_solved: float, test_solved: float) -> bool:
+        """The verdict on a run, from its champion's shares of solved episodes."""
+        return test_solved >= 0.5
+
+    def policy(self, candidates: Candidates) -> NetworkPolicy:
+        return NetworkPolicy(self.wirings, candidates)
+
+    def score(
+        self,
+        candidates: Candidates,
+        training: Training,
+        *context: int,
+        purpose: Purpose = Purpose.TRAINING,
+    ) -> Scores:
+        """Play every team. `context`, such as a seed and a generation, decides the episodes."""
+        is_training = purpose == Purpose.TRAINING
+        starts, episodes = self._trials(training.trials if is_training else training.validation_trials)
+        teams = candidates.size
+        scores = Scores(np.empty(teams), np.empty(teams))
+        batches = min(teams, -(-teams * episodes // self.batch_worlds))
+        batches += batches % 2 if 1 < batches < teams else 0  # so that two threads end together
+        seeds = episode_seeds(purpose, episodes, *context)
+        apart = 0 if training.common_trials or not is_training else episodes
+
+        def play_batches(first: int, last: int) -> None:
+            for batch in range(first, last):
+                part = slice(teams * batch // batches, teams * (batch + 1) // batches)
+                offsets = np.arange(part.start, part.stop, dtype=np.uint64) * np.uint64(apart)
+                count = len(offsets)
+                env, policy = self._borrow(count * episodes, candidates.select(part))
+                tiled = {name: np.tile(values, count) for name, values in starts.items()}
+                outcome = play(env, policy, (offsets[:, None] + seeds).ravel(), tiled)
+                fitness = self._fitness(env, policy, outcome, training).reshape(count, -1).mean(1)
+                solved = outcome.success.reshape(count, -1).mean(1)
+                scores.fitness[part] = fitness + training.success_bonus * solved
+                scores.solved[part] = solved
+                with self._lock:
+                    self._idle.append((env, policy))
+
+        split(play_batches, batches, 1)
+        return scores
+
+    def _borrow(self, worlds: int, candidates: Candidates) -> tuple[BatchEnv, NetworkPolicy]:
+        with self._lock:
+            for place, (env, policy) in enumerate(self._idle):
+                if env.num_worlds == worlds:
+                    del self._idle[place]
+                    policy.load(candidates)
+                    return env, policy
+            del self._idle[:-16]  # sizes that are no longer asked for
+        return self.game(self.config, worlds), self.policy(candidates)
+
+    def _trials(self, trials: int) -> tuple[dict[str, Array], int]:
+        """The starts that every team meets, and how many episodes that makes."""
+        return {}, trials
+
+    def _fitness(
+        self, env: Any, policy: NetworkPolicy, outcome: Outcome, training: Training
+    ) -> Array:
+        """What each episode is worth."""
+        return outcome.scores

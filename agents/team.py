@@ -1,0 +1,82 @@
+"""Evolved teams: playing them, saving them and loading them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agents.files import PathLike, blaming, document, read_document, write_atomically
+from agents.networks.network import Network
+from agents.networks.population import Candidates
+from agents.tasks import make_task
+from comm_envs.core.evaluation import evaluate
+from comm_envs.core.options import Options, fold_keys
+from comm_envs.core.policy import DictPolicy
+from comm_envs.errors import UsageError, nearest
+
+CHAMPION = "champion.json"
+PRETRAINED = Path(__file__).parent / "pretrained"
+
+
+class _ChampionFile(Options):
+    env: str
+    options: dict[str, Any]
+    origin: dict[str, Any]
+    networks: dict[str, Network]
+
+
+class Team(DictPolicy):
+    """One network for each role of a game. `policy` is its batched form."""
+
+    def __init__(
+        self,
+        env_id: str,
+        networks: Mapping[str, Network],
+        options: Mapping[str, Any] | None = None,
+        origin: Mapping[str, Any] | None = None,
+    ) -> None:
+        task = make_task(env_id, **(options or {}))
+        self.env_id, self.networks = env_id, dict(networks)
+        self.options: dict[str, Any] = task.config.as_dict()
+        self.origin = dict(origin or {})
+        """How it was made."""
+        super().__init__(task.policy(Candidates.of([self.networks])), task.config)
+
+    def with_options(self, **changes: Any) -> "Team":
+        """The same networks, in a game with other options."""
+        return Team(self.env_id, self.networks, self.options | fold_keys(changes), self.origin)
+
+    def evaluate(
+        self, episodes: int = 1000, seed: int = 0, conditions: list[str] | None = None
+    ) -> dict[str, Any]:
+        """`comm_envs.evaluate` in this team's own game."""
+        return evaluate(self.env_id, self, episodes, seed, conditions, **self.options)
+
+    def as_json(self) -> str:
+        content = _ChampionFile(
+            env=self.env_id, options=self.options, origin=self.origin, networks=self.networks
+        )
+        return document("champion", content.as_dict())
+
+    def save(self, path: PathLike) -> None:
+        write_atomically(Path(path), self.as_json())
+
+
+def pretrained_names() -> list[str]:
+    return sorted(path.stem for path in PRETRAINED.glob("*.json"))
+
+
+def load(agent: PathLike) -> Team:
+    """A team from a run folder, a champion file or a pretrained name."""
+    path = Path(agent)
+    if (path / CHAMPION).exists() or (path.is_dir() and agent not in pretrained_names()):
+        path /= CHAMPION
+    elif not path.is_file():
+        if agent not in pretrained_names():
+            match = nearest(agent, pretrained_names())
+            hint = f"did you mean {match!r}?" if match else "`comm-envs list` shows the names"
+            raise UsageError(f"{agent} is no run folder, champion file or pretrained team; {hint}")
+        path = PRETRAINED / f"{agent}.json"
+    content = read_document(path, "champion")
+    with blaming(path):
+        saved = _ChampionFile.parse(content, "field")
+        return Team(saved.env, saved.networks, saved.options, saved.origin)

@@ -1,0 +1,14 @@
+"""Environments and analysis for studying how communication emerges.
+
+Importing this package registers its ids with Gymnasium and PettingZoo. Everything else, as listed
+in `__init__.pyi`, loads when first used.
+"""
+
+import lazy_loader
+
+from comm_envs.registry import register_game
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+register_game("SignalGame-v0", "comm_envs.signaling.game:SignalGame")
+register_game("ReferentialGame-v0", "comm_envs.signaling.game:ReferentialGame")

@@ -1,0 +1,74 @@
+"""Splitting work over threads. Unlike numba's own pools, this one survives a fork."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any
+
+import numba
+
+from comm_envs.errors import whole_number
+
+MAX_THREADS = 1024
+
+
+class _Inside(threading.local):
+    split = False
+
+
+_inside = _Inside()
+_threads: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_pool: ThreadPoolExecutor
+
+
+def _new_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="comm-envs")
+
+
+_new_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_pool)
+
+
+def set_threads(count: int) -> int:
+    """Set how many threads large batches use, and return the previous number."""
+    global _threads
+    previous, _threads = _threads, whole_number("the thread count", count, 1, MAX_THREADS)
+    return previous
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Keep the calling thread's work on that thread."""
+    before, _inside.split = _inside.split, True
+    try:
+        yield
+    finally:
+        _inside.split = before
+
+
+def _run_share(work: Callable[..., Any], start: int, stop: int, args: tuple[Any, ...]) -> None:
+    with single_threaded():
+        work(start, stop, *args)
+
+
+def split(work: Callable[..., Any], count: int, least: int, *args: Any) -> None:
+    """Call `work(start, stop, *args)` on shares of range(count), none smaller than `least`."""
+    if count < 2 * least or _threads == 1 or _inside.split:
+        work(0, count, *args)
+        return
+    shares = min(_threads, count // least)
+    bounds = [count * share // shares for share in range(shares + 1)]
+    others = [
+        _pool.submit(_run_share, work, bounds[share], bounds[share + 1], args)
+        for share in range(1, shares)
+    ]
+    try:
+        _run_share(work, 0, bounds[1], args)
+    finally:
+        wait(others)
+    for other in others:
+        other.result()

@@ -1,0 +1,1 @@
+"""The batch and policy contracts, the rollout, and interventions on the channel."""

@@ -1,0 +1,259 @@
+"""The batch contract: a game's rules, written once over many worlds."""
+
+import secrets
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Box
+from numpy.typing import ArrayLike, NDArray
+
+from comm_envs.compiled.draws import fill_uniform, seed_streams
+from comm_envs.compiled.jit import kernel
+from comm_envs.compiled.lanes import world_rows
+from comm_envs.core.config import GameConfig, seats
+from comm_envs.errors import UsageError, unknown, whole_number
+
+Array = NDArray[Any]
+Mask = NDArray[np.bool_]
+ByRole = dict[str, Array]
+"""One array for each role, shaped [worlds, agents of that role, features]."""
+
+MAX_WORLDS = 10_000_000
+MAX_VALUES = 500_000_000  # observation and action values in one batch: 2 GB
+
+
+class Step(NamedTuple):
+    """A batch after a step. All but `observations` are [worlds]; the agents share the reward."""
+
+    observations: ByRole
+    rewards: Array
+    terminated: Mask
+    truncated: Mask
+    success: Mask
+
+
+@kernel
+def _first_bad_row(actions: Array, choices: Array, worlds: int) -> int:
+    for row in range(len(actions)):
+        bad = False
+        if choices[row] == 0:
+            for world in range(worlds):
+                bad |= np.isnan(actions[row, world])
+        else:
+            for world in range(worlds):
+                value = actions[row, world]
+                bad |= (value != np.rint(value)) | (value < 0) | (value >= choices[row])
+        if bad:
+            return row
+    return -1
+
+
+def as_numbers(what: str, value: Any) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise UsageError(f"{what} has rows of unequal length") from None
+    if array.dtype.kind not in "fiub":
+        raise UsageError(f"{what} must be numbers, not {value!r:.60}")
+    return array
+
+
+class BatchEnv:
+    """Many worlds of one game. It never resets by itself, and the next call reuses its arrays.
+
+    A game sets the class attributes and `state_space`, and implements `_reset`, `_step` and
+    `state`. These read `actions` and write `observations`, `rewards`, `terminated`, `truncated`
+    and `success` in place. A finished world must stay as it is and earn nothing.
+    """
+
+    Config: ClassVar[type[GameConfig]]
+    default_seat: ClassVar[str]
+    scripted: ClassVar[dict[str, Callable[[Any], Any]]] = {}
+    """Makers of scripted policies, by name. The first one supplies the default partners."""
+    start_names: ClassVar[tuple[str, ...]] = ()
+    viewer: ClassVar[str | None] = None
+    """The "module:Class" path of a `Viewer`, so that pygame loads only for drawing."""
+    score_name: ClassVar[str] = "return"
+    backend: str = "compiled"
+    state_space: Box
+
+    def __init__(self, config: Any, num_worlds: int) -> None:
+        self.config = config
+        self.num_worlds = worlds = whole_number("the number of worlds", num_worlds, 1, MAX_WORLDS)
+        self.roles = config.roles()
+        self.seats = seats(self.roles)
+        roles = self.roles.values()
+        observed = sum(role.count * role.observation_size for role in roles)
+        played = [role.count * role.action_size for role in roles]
+        if worlds * (observed + sum(played)) > MAX_VALUES:
+            raise UsageError(
+                f"{worlds:,} worlds with these options hold more than {MAX_VALUES:,} observation "
+                "and action values; use fewer worlds"
+            )
+        # Worlds lie on the last axis, padded, so that kernels take them a block at a time.
+        self.observation_rows = world_rows((observed,), worlds)
+        self.action_rows = world_rows((sum(played),), worlds)
+        self.reward_row = world_rows((), worlds, np.float64)
+        self.flag_rows = world_rows((3,), worlds, np.bool_)
+        self.flag_rows[0, worlds:] = True  # the padding counts as finished worlds
+        self.streams = np.zeros(worlds, np.uint64)
+        self._choices = np.repeat([role.choices for role in roles], played).astype(np.float32)
+        self._all_worlds = np.ones(worlds, np.bool_)
+        self._started = False
+        self._make_views()
+
+    def _make_views(self) -> None:
+        worlds = self.num_worlds
+        self.observations = self._by_role(self.observation_rows, "observation_size")
+        self.actions = self._by_role(self.action_rows, "action_size")
+        self.rewards = self.reward_row[:worlds]
+        self.terminated, self.truncated, self.success = self.flag_rows[:, :worlds]
+        self._result = Step(
+            dict(self.observations), self.rewards, self.terminated, self.truncated, self.success
+        )
+
+    def _by_role(self, rows: Array, size: str) -> ByRole:
+        views, start = {}, 0
+        for name, role in self.roles.items():
+            stop = start + role.count * getattr(role, size)
+            block = rows[start:stop].reshape(role.count, -1, rows.shape[1])
+            views[name] = block[:, :, : self.num_worlds].transpose(2, 0, 1)
+            start = stop
+        return views
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._make_views()  # copying made each view an array of its own
+
+    def reset(
+        self,
+        seed: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
+        starts: Mapping[str, Any] | None = None,
+    ) -> ByRole:
+        """Start new episodes and return the observations.
+
+        `seed` is one number, or one for each world: worlds with equal seeds meet equal draws.
+        `mask` picks the worlds to reset. `starts` sets what would be drawn, for all worlds or
+        for each.
+        """
+        chosen = self._all_worlds if mask is None else self._checked_mask(mask)
+        for name in starts or ():
+            if name not in self.start_names:
+                raise unknown("start", name, self.start_names)
+        checked = self._check_starts(starts) if starts else {}
+        if seed is None and not self._started:
+            seed = secrets.randbits(63)  # not drawn earlier, or copies would share their episodes
+        if seed is not None:
+            seed_streams(self.streams, chosen, self._checked_seeds(seed))
+        self._started = False
+        self._reset(chosen, checked)
+        _clear_outcomes(chosen, self.flag_rows, self.reward_row)
+        self._started = True
+        return self._result.observations
+
+    def step(self, actions: Mapping[str, ArrayLike]) -> Step:
+        """Advance every unfinished world. Continuous actions are clipped to their space."""
+        self._require_reset()
+        for name in actions:
+            if name not in self.actions:
+                raise unknown("role", name, self.actions)
+        for name, buffer in self.actions.items():
+            if name not in actions:
+                raise UsageError(f"no action was given for the role {name!r}")
+            given = as_numbers(f"the {name} action", actions[name])
+            if given.shape != buffer.shape:
+                raise UsageError(
+                    f"the {name} action has shape {given.shape}, but must be "
+                    f"[worlds, agents, features] = {buffer.shape}"
+                )
+            buffer[...] = given
+        return self.advance()
+
+    def advance(self) -> Step:
+        """Step with the actions that the caller wrote into `self.actions`."""
+        self._require_reset()
+        row = _first_bad_row(self.action_rows, self._choices, self.num_worlds)
+        if row >= 0:
+            raise self._bad_action(row)
+        self._step()
+        return self._result
+
+    @property
+    def finished(self) -> Mask:
+        return self.terminated | self.truncated
+
+    def uniform(self, mask: Mask, count: int = 1) -> Array:
+        """Draws from [0, 1), shaped [masked worlds, count], each from its world's own stream."""
+        draws = np.empty((self.num_worlds, count))
+        fill_uniform(self.streams, self._checked_mask(mask), draws)
+        return draws[mask]
+
+    def scores(self, returns: Array) -> Array:
+        """Episode returns on the scale that results are reported in, named by `score_name`."""
+        return returns
+
+    def test_starts(self) -> dict[str, Array]:
+        """The starts that a test should cycle through, if a game has few enough to list."""
+        return {}
+
+    def state(self) -> Array:
+        """Everything about each world, as [worlds, features] in `state_space`."""
+        raise NotImplementedError
+
+    def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(starts)
+
+    def _reset(self, mask: Mask, starts: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def _step(self) -> None:
+        raise NotImplementedError
+
+    def _require_reset(self) -> None:
+        if not self._started:
+            raise ResetNeeded("call reset() before stepping the environment")
+
+    def _per_world(self, name: str, value: Any, shape: tuple[int, ...]) -> Array:
+        """A start given for all worlds or for each, as [worlds, *shape]."""
+        array = as_numbers(name, value)
+        full = (self.num_worlds, *shape)
+        if array.shape not in (shape, full):
+            raise UsageError(f"{name} has shape {array.shape}, but must be {shape} or {full}")
+        return array if array.shape == full else np.broadcast_to(array, full)
+
+    def _checked_mask(self, mask: ArrayLike) -> Mask:
+        array = np.array(mask, order="C")
+        if array.dtype != np.bool_ or array.shape != (self.num_worlds,):
+            raise UsageError(f"a mask must be {self.num_worlds} booleans, one for each world")
+        if not self._started and not self.streams.any() and not array.all():
+            raise UsageError("the first reset must cover every world")
+        return array
+
+    def _checked_seeds(self, seed: Any) -> Array:
+        seeds = np.asarray(seed)
+        if seeds.dtype.kind not in "iu" or seeds.shape not in ((), (self.num_worlds,)):
+            raise UsageError("a seed must be a whole number below 2**64, or one for each world")
+        if seeds.dtype.kind == "i" and seeds.min() < 0:
+            raise UsageError("a seed cannot be negative")
+        return seeds.astype(np.uint64).reshape(-1)
+
+    def _bad_action(self, row: int) -> UsageError:
+        owners = [
+            agent
+            for agent, (role, _) in self.seats.items()
+            for _ in range(self.roles[role].action_size)
+        ]
+        choices = int(self._choices[row])
+        problem = f"must be a whole number from 0 to {choices - 1}" if choices else "contains NaN"
+        return UsageError(f"the action of {owners[row]} {problem}")
+
+
+@kernel
+def _clear_outcomes(mask: Mask, flags: Mask, rewards: Array) -> None:
+    for world in range(len(mask)):
+        if mask[world]:
+            flags[0, world] = flags[1, world] = flags[2, world] = False
+            rewards[world] = 0.0

@@ -1,0 +1,52 @@
+"""What a game declares about itself: its options, and the roles that they give."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, MultiDiscrete
+
+from comm_envs.core.options import Options
+
+
+@dataclass(frozen=True)
+class Role:
+    """Agents that share their spaces. `hears` and `speaks` are the features of the channel."""
+
+    count: int
+    observation_space: Box
+    action_space: Box | Discrete | MultiDiscrete
+    hears: range = range(0)
+    speaks: range = range(0)
+
+    @property
+    def observation_size(self) -> int:
+        return self.observation_space.shape[0]
+
+    @property
+    def action_size(self) -> int:
+        """Action features in a batch, where a Discrete action is one feature."""
+        return math.prod(self.action_space.shape or ())
+
+    @property
+    def choices(self) -> int:
+        """How many values each action feature can take; 0 if it is continuous."""
+        space = self.action_space
+        if isinstance(space, Box):
+            return 0
+        return int(space.n if isinstance(space, Discrete) else np.max(space.nvec))
+
+
+class GameConfig(Options):
+    def roles(self) -> dict[str, Role]:
+        raise NotImplementedError
+
+    def reference(self) -> Self:
+        """These options on the back end that single envs and reported scores use."""
+        return self
+
+
+def seats(roles: dict[str, Role]) -> dict[str, tuple[str, int]]:
+    """Each agent's name, with its role and its index in that role."""
+    return {f"{name}_{i}": (name, i) for name, role in roles.items() for i in range(role.count)}

@@ -1,0 +1,122 @@
+"""Scores on test episodes, with confidence intervals, with and without a working channel."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from comm_envs.core.batch import Array, BatchEnv
+from comm_envs.core.interventions import Deafened, HeldSpeech, ShuffledSpeech
+from comm_envs.core.policy import PolicyLike
+from comm_envs.core.rollout import Outcome, rollout
+from comm_envs.core.seeds import MAX_SEED, Purpose, episode_seeds
+from comm_envs.errors import unknown, whole_number
+from comm_envs.registry import make_reference
+
+MAX_EPISODES = 1_000_000
+SPEECH_LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_BATCH = 2048  # bounds memory, since pymunk keeps a space for each world
+_Z = 1.959963984540054
+
+
+class Estimate(NamedTuple):
+    """A mean and its 95% confidence interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def mean_interval(values: Array) -> Estimate:
+    from scipy.special import stdtrit
+
+    mean = float(np.mean(values))
+    error = np.std(values, ddof=1) / math.sqrt(len(values))
+    margin = float(stdtrit(len(values) - 1, 0.975) * error)
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def share_interval(flags: Array) -> Estimate:
+    """Wilson's interval, which stays honest at 0% and 100%."""
+    count, share = len(flags), float(np.mean(flags))
+    center = (share + _Z**2 / (2 * count)) / (1 + _Z**2 / count)
+    margin = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
+    margin /= 1 + _Z**2 / count
+    return Estimate(share, max(min(center - margin, share), 0.0), min(max(center + margin, share), 1.0))
+
+
+def play_test(
+    env_id: str, policy: PolicyLike, episodes: int = 1000, seed: int = 0, **options: Any
+) -> Outcome:
+    """Play test episodes. Equal seeds give equal episodes, so two policies' scores can be paired.
+
+    In the signaling games every concept comes up equally often, so `episodes` is rounded up.
+    """
+    whole_number("episodes", episodes, 2, MAX_EPISODES)
+    whole_number("the seed", seed, 0, MAX_SEED)
+    cases = make_reference(env_id, 1, **options).test_starts()
+    period = max((len(values) for values in cases.values()), default=1)
+    episodes += -episodes % period
+    seeds = episode_seeds(Purpose.TEST, episodes, seed)
+    parts = []
+    for part in np.array_split(np.arange(episodes), -(-episodes // _BATCH)):
+        env = make_reference(env_id, len(part), **options)
+        starts = {name: values[part % period] for name, values in cases.items()}
+        parts.append(rollout(env, policy, seeds[part], starts))
+    return Outcome(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def channel_conditions(env: BatchEnv, policy: PolicyLike) -> dict[str, PolicyLike]:
+    discrete = any(role.speaks and role.choices for role in env.roles.values())
+    levels = (0.0,) if discrete else SPEECH_LEVELS
+    return {
+        "intact": policy,
+        "deafened": Deafened(env, policy),
+        "shuffled": ShuffledSpeech(env, policy),
+        **{f"held at {level:g}": HeldSpeech(env, policy, level) for level in levels},
+    }
+
+
+def evaluate(
+    env_id: str,
+    policy: PolicyLike,
+    episodes: int = 1000,
+    seed: int = 0,
+    conditions: Iterable[str] | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """A JSON-ready report of a policy's test scores, intact and under each intervention.
+
+    Each condition has its `score`, its share `solved` and its `loss`, the paired drop from the
+    intact score. `conditions` limits the interventions to those named.
+    """
+    env = make_reference(env_id, 1, **options)
+    policies = channel_conditions(env, policy)
+    names = list(policies) if conditions is None else ["intact", *conditions]
+    for name in names:
+        if name not in policies:
+            raise unknown("condition", name, policies)
+    outcomes = {
+        name: play_test(env_id, policies[name], episodes, seed, **options)
+        for name in dict.fromkeys(names)
+    }
+    intact = outcomes["intact"]
+    return {
+        "env": env_id,
+        "backend": env.backend,
+        "episodes": len(intact.scores),
+        "score_name": env.score_name,
+        env.score_name: float(intact.scores.mean()),
+        "conditions": {name: _summarize(outcome, intact) for name, outcome in outcomes.items()},
+    }
+
+
+def _summarize(outcome: Outcome, intact: Outcome) -> dict[str, dict[str, float]]:
+    solved = share_interval(outcome.success)
+    is_share = np.array_equal(outcome.scores, outcome.success)
+    return {
+        "score": (solved if is_share else mean_interval(outcome.scores))._asdict(),
+        "solved": solved._asdict(),
+        "loss": mean_interval(intact.scores - outcome.scores)._asdict(),
+    }

@@ -1,0 +1,70 @@
+"""Policies whose channel is tampered with, to see what the signals were worth."""
+
+import numpy as np
+
+from comm_envs.core.batch import Array, BatchEnv, ByRole, Mask
+from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
+
+
+class _Intervention:
+    def __init__(self, env: BatchEnv, policy: PolicyLike) -> None:
+        self._roles = env.roles
+        self._policy = make_policy(env, policy)
+
+    def seed(self, seed: int) -> None:
+        seed_policy(self._policy, seed)
+
+    def reset(self, mask: Mask) -> None:
+        self._policy.reset(mask)
+
+    def act(self, observations: ByRole) -> ByRole:
+        actions = self._policy.act(observations)
+        changed = {name: np.array(action, np.float32) for name, action in actions.items()}
+        for name, action in changed.items():
+            speaks = self._roles[name].speaks
+            action[..., speaks] = self._speech(action[..., speaks])
+        return changed
+
+    def _speech(self, intended: Array) -> Array | float:
+        raise NotImplementedError
+
+
+class Deafened(_Intervention):
+    """Every agent hears 0."""
+
+    def act(self, observations: ByRole) -> ByRole:
+        muted = {name: seen.copy("K") for name, seen in observations.items()}
+        for name, seen in muted.items():
+            seen[..., self._roles[name].hears] = 0
+        return self._policy.act(muted)
+
+
+class HeldSpeech(_Intervention):
+    """Every speaker says `level`, whatever it meant to say."""
+
+    def __init__(self, env: BatchEnv, policy: PolicyLike, level: float) -> None:
+        super().__init__(env, policy)
+        self._level = level
+
+    def _speech(self, intended: Array) -> float:
+        return self._level
+
+
+class ShuffledSpeech(_Intervention):
+    """Every speaker says what its twin in another world says: familiar, but meaningless."""
+
+    _seed = 0
+
+    def seed(self, seed: int) -> None:
+        super().seed(seed)
+        self._seed = seed
+
+    def reset(self, mask: Mask) -> None:
+        super().reset(mask)
+        if mask.all():
+            cycle = np.random.default_rng(self._seed).permutation(len(mask))
+            self._twins = np.empty_like(cycle)
+            self._twins[cycle] = np.roll(cycle, 1)
+
+    def _speech(self, intended: Array) -> Array:
+        return intended[self._twins]

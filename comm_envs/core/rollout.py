@@ -1,0 +1,95 @@
+"""The one loop that plays a policy in a batch."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from comm_envs.compiled.jit import kernel
+from comm_envs.core.batch import Array, BatchEnv, ByRole, Mask
+from comm_envs.core.policy import Policy, PolicyLike, make_policy, seed_policy
+
+
+class Outcome(NamedTuple):
+    """How each world's episode went. `scores` are the returns on the game's reporting scale."""
+
+    returns: Array
+    scores: Array
+    success: Mask
+
+
+class Recording(NamedTuple):
+    """Whole episodes, as [steps, worlds, agents, features]: each action and what led to it."""
+
+    observations: ByRole
+    actions: ByRole
+    running: Mask
+    """[steps, worlds]: whether the world was still in play when the action was taken."""
+    outcome: Outcome
+
+
+@kernel
+def _accumulate(returns: Array, rewards: Array, flags: Mask) -> bool:
+    """Add a step's rewards, and tell whether any world is still running."""
+    running = False
+    for world in range(len(returns)):
+        returns[world] += rewards[world]
+        running |= not (flags[0, world] | flags[1, world])
+    return running
+
+
+def play(
+    env: BatchEnv,
+    policy: Policy,
+    seed: ArrayLike | None = None,
+    starts: Mapping[str, Any] | None = None,
+    on_action: Callable[[ByRole, ByRole], None] | None = None,
+) -> Outcome:
+    observations = env.reset(seed, starts=starts)
+    seed_policy(policy, seed)
+    policy.reset(np.ones(env.num_worlds, np.bool_))
+    returns = np.zeros(env.num_worlds)
+    while True:
+        actions = policy.act(observations)
+        if on_action:
+            on_action(observations, actions)
+        observations = env.step(actions).observations
+        if not _accumulate(returns, env.reward_row, env.flag_rows):
+            return Outcome(returns, env.scores(returns), env.success.copy())
+
+
+def rollout(
+    env: BatchEnv,
+    policy: PolicyLike,
+    seed: ArrayLike | None = None,
+    starts: Mapping[str, Any] | None = None,
+) -> Outcome:
+    """Play one episode in every world."""
+    return play(env, make_policy(env, policy), seed, starts)
+
+
+def record(
+    env: BatchEnv,
+    policy: PolicyLike,
+    seed: ArrayLike | None = None,
+    starts: Mapping[str, Any] | None = None,
+) -> Recording:
+    """Play one episode in every world, and keep all that was observed and done."""
+    seen: dict[str, list[Array]] = {name: [] for name in env.roles}
+    done: dict[str, list[Array]] = {name: [] for name in env.roles}
+    running = []
+
+    def keep(observations: ByRole, actions: ByRole) -> None:
+        running.append(~env.finished)
+        for name in actions.keys() & env.roles.keys():
+            seen[name].append(observations[name].copy("K"))
+            done[name].append(np.array(actions[name], np.float32))
+
+    outcome = play(env, make_policy(env, policy), seed, starts, keep)
+    return Recording(
+        {name: np.stack(steps) for name, steps in seen.items()},
+        {name: np.stack(steps) for name, steps in done.items()},
+        np.stack(running),
+        outcome,
+    )

@@ -1,0 +1,1 @@
+"""The signaling and referential games of Lotito, Custode and Iacca (2021)."""

@@ -1,0 +1,118 @@
+"""The two games as batch environments."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from comm_envs.core.batch import Array, BatchEnv, Mask
+from comm_envs.core.config import GameConfig
+from comm_envs.errors import UsageError
+from comm_envs.signaling import rules
+from comm_envs.signaling.config import ChannelConfig, ReferentialConfig, SignalConfig
+from comm_envs.signaling.scripted import ScriptedPair
+
+_DRAW = np.empty(0, np.int32)
+
+
+class SignalGame(BatchEnv):
+    """A sender sees one of several concepts and has one window of samples to get it across."""
+
+    Config: ClassVar[type[GameConfig]] = SignalConfig
+    default_seat = "receiver_0"
+    scripted: ClassVar[dict[str, Callable[[Any], Any]]] = {"scripted": ScriptedPair}
+    start_names = ("concept",)
+    viewer = "comm_envs.signaling.viewer:SignalViewer"
+    score_name = "accuracy"
+    config: ChannelConfig
+
+    def __init__(self, config: ChannelConfig, num_worlds: int) -> None:
+        super().__init__(config, num_worlds)
+        self._table = config.feature_table()
+        self._drawn = np.array(config.drawn, np.int32)
+        self._candidates = np.zeros(config.shown, np.int32)
+        self._progress = np.zeros((4, self.num_worlds), np.int32)
+        sender, receiver = self.roles.values()
+        self._rules = tuple(  # numba takes a plain tuple much faster than a named one
+            rules.Rules(
+                features=sender.observation_size,
+                channels=config.channels,
+                alphabet=config.alphabet or 0,
+                window=config.window,
+                shown=config.shown,
+                symbol_scores=sender.action_size // config.channels,
+                guess_scores=receiver.action_size,
+                low=config.sample_range[0],
+                high=config.sample_range[1],
+                noise=config.noise,
+            )
+        )
+        spaces = (sender.observation_space, receiver.observation_space, Box(0, 1, (1,)))
+        self.state_space = Box(
+            np.concatenate([space.low for space in spaces]),
+            np.concatenate([space.high for space in spaces]),
+        )
+
+    @property
+    def concepts(self) -> Array:
+        return self._progress[rules.CONCEPT]
+
+    @property
+    def answers(self) -> Array:
+        """The right guess in each world: the concept, or its place among the candidates."""
+        return self._progress[rules.ANSWER]
+
+    @property
+    def guesses(self) -> Array:
+        """The guess that was scored, in each finished world."""
+        return self._progress[rules.GUESS]
+
+    def state(self) -> Array:
+        """Both observations, and the share of the window that has passed."""
+        elapsed = self._progress[rules.STEPS] / self.config.window
+        seen = self.observation_rows[:, : self.num_worlds].T
+        return np.column_stack([seen, elapsed]).astype(np.float32)
+
+    def scores(self, returns: Array) -> Array:
+        return returns + 1.0
+
+    def test_starts(self) -> dict[str, Array]:
+        return {"concept": self._drawn}
+
+    def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
+        concepts = self._per_world("concept", starts["concept"], ())
+        size = self.config.size
+        if concepts.dtype.kind not in "iu" or concepts.min() < 0 or concepts.max() >= size:
+            raise UsageError(f"concept must be a whole number from 0 to {size - 1}")
+        return {"concept": concepts.astype(np.int32)}
+
+    def _reset(self, mask: Mask, starts: dict[str, Any]) -> None:
+        rules.start_episodes(
+            self._rules,
+            mask,
+            starts.get("concept", _DRAW),
+            self._drawn,
+            self._table,
+            self.streams,
+            self._progress,
+            self.observation_rows,
+            self._candidates,
+        )
+
+    def _step(self) -> None:
+        rules.step_episodes(
+            self._rules,
+            self.action_rows,
+            self.streams,
+            self._progress,
+            self.observation_rows,
+            self.reward_row,
+            self.flag_rows,
+        )
+
+
+class ReferentialGame(SignalGame):
+    """A sender sees one object's binary features, and the receiver must pick that object."""
+
+    Config = ReferentialConfig
