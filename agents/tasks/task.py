@@ -48,6 +48,8 @@ class Task:
     batch_worlds: ClassVar[int]
     """About how many worlds play at once."""
     self_connected_outputs: ClassVar[bool] = False
+    progress: ClassVar[float] = 0.002
+    """The relative gain in fitness that puts off a restart."""
     test_episodes: ClassVar[int] = 1000
 
     def __init__(self, env_id: str, options: Mapping[str, Any]) -> None:

@@ -1,2 +1,43 @@
+"""Navigation, and any game like it: agents of a role are clones that share one score."""
+
+from typing import Any
+
 from agents.tasks.task import Task
-class TeamworkTask(Task): ...
+
+_SHARED = {"quiet_start": True, "validation_trials": 1024}
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ga": {"generations": 1000},
+    "neat": {"generations": 800},
+    "es": {"generations": 2000, "hidden": 8, "trials": 16, "population": 256, "sigma": 0.1},
+    "cmaes": {"generations": 1000, "population": 64},
+}
+
+
+class TeamworkTask(Task):
+    default_algorithm = "ga"
+    batch_worlds = 1024  # few enough to stay in a core's own cache
+
+    def defaults(self, algorithm: str) -> dict[str, Any]:
+        return _SHARED | _DEFAULTS.get(algorithm, _DEFAULTS["ga"])
+
+    def neat_defaults(self, role: str) -> dict[str, Any]:
+        """The signaling paper's rates would scramble a controller faster than it can improve."""
+        return {
+            "activation_default": "tanh",
+            "species_elitism": 2,
+            "conn_add_prob": 0.2,
+            "conn_delete_prob": 0.02,
+            "node_add_prob": 0.03,
+            "node_delete_prob": 0.01,
+            "enabled_mutate_rate": 0.0,
+            **{
+                f"{gene}_{name}": value
+                for gene in ("weight", "bias")
+                for name, value in {
+                    "init_stdev": 0.2,
+                    "mutate_rate": 0.2,
+                    "mutate_power": 0.1,
+                    "replace_rate": 0.0,
+                }.items()
+            },
+        }

@@ -228,7 +228,7 @@ class BatchEnv:
         array = np.array(mask, order="C")
         if array.dtype != np.bool_ or array.shape != (self.num_worlds,):
             raise UsageError(f"a mask must be {self.num_worlds} booleans, one for each world")
-        if not self._started and not self.streams.any() and not array.all():
+        if not self._started and not array.all():
             raise UsageError("the first reset must cover every world")
         return array
 

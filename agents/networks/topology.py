@@ -1,0 +1,71 @@
+"""Fixed topologies, whose teams are vectors of numbers."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from agents.networks.network import Activation, Connection, Network, Neuron, Update
+from agents.networks.policy import Wiring
+from agents.networks.population import BIAS, KEY, TIME_CONSTANT, Population
+from comm_envs.core.batch import Array
+
+# Parameters are in the units of a plain tanh, whatever slope an activation has built in.
+_GAINS = {"tanh": 0.4, "sigmoid": 0.4}
+
+
+class Topology:
+    """Inputs feed recurrent, leaky tanh neurons, and both feed the outputs.
+
+    A parameter vector holds the weights, the biases, and the hidden neurons' time constants.
+    """
+
+    def __init__(
+        self,
+        wiring: Wiring,
+        hidden: int,
+        output_activation: Activation,
+        self_connected_outputs: bool,
+        update: Update,
+    ) -> None:
+        inputs, outputs = range(-1, -1 - wiring.inputs, -1), range(wiring.outputs)
+        inner = range(wiring.outputs, wiring.outputs + hidden)
+        neurons = [Neuron(key=key, activation="tanh") for key in inner]
+        neurons += [Neuron(key=key, activation=output_activation) for key in outputs]
+        links = list(product([*inputs, *inner], [*inner, *outputs]))
+        links += [(key, key) for key in outputs if self_connected_outputs]
+        network = Network(
+            inputs=wiring.inputs,
+            outputs=wiring.outputs,
+            update=update,
+            neurons=tuple(neurons),
+            connections=tuple(Connection(source=s, target=t, weight=0.0) for s, t in links),
+        )
+        self._one = one = Population.of([network])
+        self._hidden = hidden
+        self._gains = np.array([_GAINS.get(neuron.activation, 1.0) for neuron in neurons])
+        self._targets = np.arange(len(neurons)).repeat(np.diff(one.first_edge))
+        self.size = len(links) + len(neurons) + hidden
+        speaks = np.isin(one.neurons[:, KEY], wiring.role.speaks)
+        weights = np.isin(one.sources, wiring.role.hears) | speaks[self._targets]
+        self.on_channel = np.concatenate([weights, speaks, np.zeros(hidden, bool)])
+        """Which parameters take in what is heard, or shape what is said."""
+
+    def population(self, parameters: Array) -> Population:
+        """The networks of [members, size] parameters."""
+        one, count = self._one, len(parameters)
+        edges, size = len(one.sources), len(one.neurons)
+        neurons = np.tile(one.neurons, (count, 1, 1))
+        neurons[..., BIAS] = parameters[:, edges : edges + size] * self._gains
+        slowness = parameters[:, edges + size :].clip(-4, 4)
+        neurons[:, : self._hidden, TIME_CONSTANT] = 1 + np.exp(2 * slowness)
+        first_edge = one.first_edge[:-1] + edges * np.arange(count)[:, None]
+        return replace(
+            one,
+            first_neuron=np.arange(count + 1) * size,
+            neurons=neurons.reshape(count * size, -1),
+            first_edge=np.append(first_edge, count * edges),
+            sources=np.tile(one.sources, count),
+            weights=(parameters[:, :edges] * self._gains[self._targets]).ravel(),
+            outputs=one.outputs.repeat(count, 0),
+        )

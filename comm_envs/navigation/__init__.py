@@ -1,0 +1,1 @@
+"""The four-robot navigation task of Allen and Ballen (2012)."""

@@ -1,0 +1,76 @@
+"""Options of the navigation task."""
+
+import math
+from typing import Literal, Self
+
+import numpy as np
+from gymnasium.spaces import Box
+from pydantic import model_validator
+
+from comm_envs.core.config import GameConfig, Role
+from comm_envs.core.options import option
+
+SONAR, ON_TARGET, HEARING = range(8), 8, range(9, 13)  # features of an observation
+LEFT, RIGHT, SPEECH = range(3)  # features of an action
+MAX_STRIDE = 20  # body radii that a robot may cover in a step; substeps grow with it
+
+
+class NavigationConfig(GameConfig):
+    arena_size: float = option(7.0, "Side of the square arena, in m", gt=0, le=1000)
+    target_radius: float = option(0.75, "In m", gt=0, le=500)
+    robot_radius: float = option(0.25, "In m; robots are discs", ge=0.01, le=100)
+    sonar_range: float = option(0.75, "In m beyond the body", ge=0.001, le=2000)
+    hearing_radius: float = option(2.59, "In m, center to center; 0 is deaf", ge=0, le=2000)
+    time_step: float = option(0.25, "Seconds in a step", ge=0.001, le=10)
+    max_speed: float = option(1.0, "In m/s, with both wheels at 1", gt=0, le=1000)
+    max_turn_rate: float = option(2.0, "In rad/s, with the wheels opposed", gt=0, le=100)
+    max_cycles: int = option(200, "Steps until an episode is truncated", ge=1, le=1_000_000)
+    n_robots: int = option(4, "Must divide evenly among the targets", ge=1, le=256)
+    n_targets: int = option(2, "Each holds n_robots / n_targets robots", ge=1, le=256)
+    stall_limit: int | None = option(
+        None, "End an episode when this many robots stall at once; the paper has 2", ge=1, le=256
+    )
+    sensor_noise: float = option(0.0, "Sigma of Gaussian noise on the sonar values", ge=0, le=10)
+    motor_noise: float = option(0.0, "Sigma of Gaussian noise on the wheels", ge=0, le=10)
+    hearing_noise: float = option(0.0, "Sigma of Gaussian noise on the hearing values", ge=0, le=10)
+    beacon: bool = option(False, "Hold every robot's speech at 1")
+    physics: Literal["pymunk", "compiled"] | None = option(
+        None, "None is pymunk for single envs and test scores, and compiled for batches"
+    )
+
+    @property
+    def stride(self) -> float:
+        """The most that a robot can cover in a step, in body radii."""
+        return self.max_speed * self.time_step / self.robot_radius
+
+    @model_validator(mode="after")
+    def _check_geometry(self) -> Self:
+        if self.n_robots % self.n_targets:
+            raise ValueError(
+                f"{self.n_robots} robots do not divide evenly among {self.n_targets} targets"
+            )
+        area = math.pi * (
+            self.n_robots * self.robot_radius**2 + self.n_targets * self.target_radius**2
+        )
+        widest = 2 * max(self.robot_radius, self.target_radius)
+        if area > self.arena_size**2 or widest >= self.arena_size:
+            raise ValueError(self.no_room())
+        if self.stride > MAX_STRIDE:
+            raise ValueError(f"max_speed * time_step must be at most {MAX_STRIDE} robot radii")
+        return self
+
+    def no_room(self) -> str:
+        return (
+            f"{self.n_targets} targets of radius {self.target_radius:g} and {self.n_robots} robots "
+            f"of radius {self.robot_radius:g} cannot be placed in a {self.arena_size:g} m arena; "
+            "raise arena_size"
+        )
+
+    def roles(self) -> dict[str, Role]:
+        actions = Box(np.array([-1, -1, 0], np.float32), np.ones(3, np.float32))
+        observations = Box(0, 1, (HEARING.stop,))
+        speaks = range(SPEECH, SPEECH + 1)
+        return {"robot": Role(self.n_robots, observations, actions, HEARING, speaks)}
+
+    def reference(self) -> Self:
+        return self if self.physics else self.model_copy(update={"physics": "pymunk"})

@@ -1,0 +1,138 @@
+"""The navigation task as a batch environment."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from comm_envs.compiled.lanes import WIDTH, world_rows
+from comm_envs.compiled.threads import split
+from comm_envs.core.batch import Array, BatchEnv, Mask
+from comm_envs.errors import UsageError
+from comm_envs.navigation import kernels
+from comm_envs.navigation.config import NavigationConfig
+from comm_envs.navigation.kernels import DRIVE, MOVE, SENSE, SETTLE
+from comm_envs.navigation.layouts import check_discs
+from comm_envs.navigation.scripted import DesignedProtocol, SilentExplorer
+from comm_envs.navigation.world import HEADING, QUANTITIES, SAID, VX, VY, Rules, X, Y
+
+MAX_PYMUNK_ROBOTS = 400_000
+_PAIR_BLOCKS_PER_THREAD = 2048  # about 0.1 ms of work
+
+
+class PioneerNavigation(BatchEnv):
+    """Robots with short sonar must spread evenly over targets that they only sense from inside."""
+
+    Config = NavigationConfig
+    default_seat = "robot_0"
+    scripted: ClassVar[dict[str, Callable[[Any], Any]]] = {
+        "protocol": DesignedProtocol,
+        "explorer": SilentExplorer,
+    }
+    start_names = ("robots", "targets")
+    viewer = "comm_envs.navigation.viewer:NavigationViewer"
+    score_name = "fitness"
+    config: NavigationConfig
+
+    def __init__(self, config: NavigationConfig, num_worlds: int) -> None:
+        super().__init__(config, num_worlds)
+        worlds, robots = self.num_worlds, config.n_robots
+        self.backend = config.physics or "compiled"
+        if self.backend == "pymunk" and worlds * robots > MAX_PYMUNK_ROBOTS:
+            raise UsageError(f"pymunk takes at most {MAX_PYMUNK_ROBOTS:,} robots in a batch")
+        self._rules = tuple(Rules.of(config))
+        self._robots = world_rows((robots, QUANTITIES), worlds)
+        self._targets = world_rows((config.n_targets, 2), worlds)
+        self._steps = world_rows((), worlds)
+        self._playing = world_rows((), worlds, np.bool_)
+        self._spaces: dict[int, Any] = {}
+        self._blocks = -(-worlds // WIDTH)
+        self._least_blocks = 1 + _PAIR_BLOCKS_PER_THREAD // robots**2
+        size, turn = config.arena_size, math.pi + 1e-5
+        low = [0, 0, -turn, 0] * robots + [0, 0] * config.n_targets + [0]
+        high = [size, size, turn, 1] * robots + [size, size] * config.n_targets + [1]
+        self.state_space = Box(np.array(low, np.float32), np.array(high, np.float32))
+
+    @property
+    def robots(self) -> Array:
+        """[worlds, robots, (x, y, heading)]."""
+        return self._robots[:, : HEADING + 1, : self.num_worlds].transpose(2, 0, 1)
+
+    @property
+    def targets(self) -> Array:
+        """[worlds, targets, (x, y)]."""
+        return self._targets[:, :, : self.num_worlds].transpose(2, 0, 1)
+
+    @property
+    def speech(self) -> Array:
+        """[worlds, robots]: what was said in the last step."""
+        return self._robots[:, SAID, : self.num_worlds].T
+
+    def state(self) -> Array:
+        """Each robot's x, y, heading and speech, each target's x and y, and the time gone by."""
+        worlds = self.num_worlds
+        parts = (self._robots[:, : SAID + 1], self._targets, self._steps / self.config.max_cycles)
+        return np.concatenate([part[..., :worlds].reshape(-1, worlds) for part in parts]).T
+
+    def scores(self, returns: Array) -> Array:
+        return returns / self.config.max_cycles
+
+    def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
+        config, checked = self.config, {}
+        for kind, shape, radius in (
+            ("robot", (config.n_robots, 3), config.robot_radius),
+            ("target", (config.n_targets, 2), config.target_radius),
+        ):
+            if (name := f"{kind}s") in starts:
+                checked[name] = self._per_world(name, starts[name], shape).astype(np.float64)
+                check_discs(kind, checked[name], radius, config.arena_size)
+        if "robots" in checked:
+            headings = checked["robots"][..., HEADING]
+            headings -= 2 * math.pi * np.rint(headings / (2 * math.pi))
+        return checked
+
+    def _reset(self, mask: Mask, starts: dict[str, Any]) -> None:
+        for name, layout in starts.items():
+            getattr(self, name)[mask] = layout[mask]
+        given = ("robots" in starts, "targets" in starts)
+        if not kernels.place(
+            self._rules, mask, given, self._robots, self._targets, self._steps, self.streams
+        ):
+            raise UsageError(self.config.no_room())
+        if self.backend == "pymunk":
+            from comm_envs.navigation.pymunk_physics import PymunkWorld
+
+            for world in mask.nonzero()[0].tolist():
+                self._spaces[world] = PymunkWorld(self.config, self.robots[world, :, :2].tolist())
+        self._playing[: self.num_worlds] = mask
+        self._advance(SENSE)
+
+    def _step(self) -> None:
+        if self.backend == "compiled":
+            self._advance(DRIVE | MOVE | SENSE | SETTLE)
+            return
+        self._advance(DRIVE)
+        for world in self._playing.nonzero()[0].tolist():
+            robots = self._robots[:, :, world]
+            robots[:, X : Y + 1] = self._spaces[world].step(robots[:, VX : VY + 1])
+        self._advance(SENSE | SETTLE)
+
+    def _advance(self, phases: int) -> None:
+        split(
+            kernels.advance,
+            self._blocks,
+            self._least_blocks,
+            phases,
+            self._rules,
+            self.action_rows,
+            self._robots,
+            self._targets,
+            self._steps,
+            self.streams,
+            self._playing,
+            self.observation_rows,
+            self.reward_row,
+            self.flag_rows,
+        )
