@@ -133,6 +133,12 @@ def _emit_exp(builder: Any, x: Any) -> Any:
     return builder.fmul(series, builder.bitcast(scale, vector))
 
 
+def _emit_least_positive(builder: Any, a: Any, b: Any) -> Any:
+    """As unsigned bits, negative numbers and NaN lie above every positive float32."""
+    bits = [builder.bitcast(x, ir.VectorType(ir.IntType(32), x.type.count)) for x in (a, b)]
+    return builder.bitcast(builder.select(builder.icmp_unsigned("<", *bits), *bits), a.type)
+
+
 for _name in ("add", "sub", "mul", "truediv"):
     _emit = _binary("f" + _name.removeprefix("true"), flags=_CONTRACT)
     _operator(getattr(operator, _name), _emit)
@@ -159,6 +165,7 @@ rint = _unary_function(_llvm("rint"))
 exp = _unary_function(_emit_exp)
 minimum = _binary_function(_pick("<"))  # both give their second argument if the first is NaN
 maximum = _binary_function(_pick(">"))
+least_positive = _binary_function(_emit_least_positive)
 full_like = _binary_function(lambda builder, like, value: value)
 
 
@@ -224,6 +231,8 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
             data = builder.zext(values[2], vector)
         else:
             data = _convert(context, builder, values[2], value, _LanesType(array.dtype, value.width))
+            # Keeps LLVM from making masked stores, which are very slow on AMD processors.
+            data = _llvm("arithmetic.fence")(builder, data)
         builder.store(data, pointer, align=1)
         return context.get_dummy_value()
 

@@ -9,6 +9,7 @@ from comm_envs.compiled.lanes import (
     Lanes,
     any_lane,
     full_like,
+    least_positive,
     load,
     local_lanes,
     maximum,
@@ -78,10 +79,9 @@ def sense(rules: Rules, robots: Array, observations: Array, first: int, live: La
                 continue
             for line in range(_LINES):
                 along = ahead * _COS[line] + left * _SIN[line]
-                # NaN where the line misses the disc, which `minimum` passes over.
-                hit = abs(along) - sqrt(along * along - (squared - body * body))
-                for ray, facing in ((line, along > 0), (_LINES + line, along <= 0)):
-                    ranges[ray] = where(facing, minimum(hit, ranges[ray]), ranges[ray])
+                half_chord = sqrt(along * along - (squared - body * body))  # NaN for a miss
+                ranges[line] = least_positive(along - half_chord, ranges[line])
+                ranges[_LINES + line] = least_positive(-along - half_chord, ranges[_LINES + line])
         for ray in range(_RAYS):
             ranges[ray] = clip((reach - ranges[ray]) * (1 / rules.sonar_range), 0.0, 1.0)
         row = robot * FEATURES
