@@ -1,7 +1,7 @@
 """The batch contract: a game's rules, written once over many worlds."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -156,28 +156,38 @@ class BatchEnv:
 
     def step(self, actions: Mapping[str, ArrayLike]) -> Step:
         """Advance every unfinished world. Continuous actions are clipped to their space."""
-        self._require_reset()
+        self.require_reset()
+        self.write_actions(actions, self.roles)
+        return self.advance()
+
+    def write_actions(self, actions: Mapping[str, ArrayLike], roles: Iterable[str]) -> None:
+        """Copy some roles' actions into `self.actions`."""
+        if not hasattr(actions, "keys"):
+            raise UsageError(f"actions must be a dict with an array for: {', '.join(roles)}")
         for name in actions:
             if name not in self.actions:
                 raise unknown("role", name, self.actions)
-        for name, buffer in self.actions.items():
+        for name in roles:
             if name not in actions:
                 raise UsageError(f"no action was given for the role {name!r}")
-            given = as_numbers(f"the {name} action", actions[name])
+            given, buffer = as_numbers(f"the {name} action", actions[name]), self.actions[name]
             if given.shape != buffer.shape:
                 raise UsageError(
                     f"the {name} action has shape {given.shape}, but must be "
                     f"[worlds, agents, features] = {buffer.shape}"
                 )
             buffer[...] = given
-        return self.advance()
+
+    def check_actions(self) -> None:
+        row = _first_bad_row(self.action_rows, self._choices, self.num_worlds)
+        if row >= 0:
+            self.action_rows[:] = 0  # or the fault would be blamed on the next agent to act
+            raise self._bad_action(row)
 
     def advance(self) -> Step:
         """Step with the actions that the caller wrote into `self.actions`."""
-        self._require_reset()
-        row = _first_bad_row(self.action_rows, self._choices, self.num_worlds)
-        if row >= 0:
-            raise self._bad_action(row)
+        self.require_reset()
+        self.check_actions()
         self._step()
         return self._result
 
@@ -212,7 +222,7 @@ class BatchEnv:
     def _step(self) -> None:
         raise NotImplementedError
 
-    def _require_reset(self) -> None:
+    def require_reset(self) -> None:
         if not self._started:
             raise ResetNeeded("call reset() before stepping the environment")
 
@@ -239,6 +249,13 @@ class BatchEnv:
         if seeds.dtype.kind == "i" and seeds.min() < 0:
             raise UsageError("a seed cannot be negative")
         return seeds.astype(np.uint64).reshape(-1)
+
+    def consecutive_seeds(self, seed: Any) -> Array | None:
+        """seed, seed + 1, ...: how vector APIs seed their envs. A list of seeds stays as it is."""
+        if seed is None:
+            return None
+        seeds = self._checked_seeds(seed)
+        return seeds + np.arange(self.num_worlds, dtype=np.uint64) if len(seeds) == 1 else seeds
 
     def _bad_action(self, row: int) -> UsageError:
         owners = [

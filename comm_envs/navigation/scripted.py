@@ -9,8 +9,9 @@ from comm_envs.navigation.config import HEARING, ON_TARGET, NavigationConfig
 
 CALL, FULL = 1.0, 0.5  # what a robot on a target says; searchers are silent
 _FRONT, _LEFT, _BACK, _RIGHT = HEARING
-_SONARS_TOWARD = np.array([[1, 2], [0, 7], [5, 6], [3, 4]])  # for each quadrant of hearing
-_STEPS_ON_TARGET, _LEAVING, _SWERVE = range(3)  # a robot's memory
+_STEPS_ON_TARGET, _WORD, _SWERVE = range(3)  # a robot's memory
+_LEAVE = -1.0  # in place of a word: back out of this target
+_STEPS_IN = 2  # leaves room behind it for a second robot
 
 
 @helper
@@ -22,21 +23,32 @@ def _is_word(heard: float, word: float) -> bool:
 def _steer(seen: Array, memory: Array, listens: bool) -> tuple[float, float]:
     """The speed and the left turn of a searching robot."""
     left, right = seen[1] + 0.5 * seen[0], seen[2] + 0.5 * seen[3]
-    if max(seen[1], seen[2]) > 0.1 or max(seen[0], seen[3]) > 0.75:
+    called = -1
+    for side in range(_RIGHT, _FRONT - 1, -1):
+        called = side if listens and _is_word(seen[side], CALL) else called
+    if max(seen[1], seen[2]) > (0.1 if called < 0 else 0.6) or max(seen[0], seen[3]) > 0.85:
         if memory[_SWERVE] == 0:  # keep to one side, or corners become traps
             memory[_SWERVE] = -1.0 if left > right else 1.0
         return 0.0, memory[_SWERVE]
-    if memory[_SWERVE]:  # turn once more, to head into the open and not along the wall
+    if memory[_SWERVE]:
         turn, memory[_SWERVE] = memory[_SWERVE], 0.0
-        return 0.0, turn
-    if listens and not _is_word(seen[_FRONT], CALL):
-        if _is_word(seen[_LEFT], CALL) or _is_word(seen[_BACK], CALL):
-            return 0.0, 1.0
-        if _is_word(seen[_RIGHT], CALL):
-            return 0.0, -1.0
-        if _is_word(seen[_FRONT], FULL):
-            return 0.3, 0.7 if right >= left else -0.7
+        # Skirt a caller; otherwise turn once more, into the open and not along the wall.
+        return (0.0, turn) if called < 0 else (1.0, 0.0)
+    if called > _FRONT:
+        return 0.4, -0.6 if called == _RIGHT else 0.6
     return 1.0, 0.0
+
+
+@helper
+def _word_on_arrival(seen: Array) -> float:
+    """Whoever shares the target that a robot drives into cannot be behind it."""
+    word = CALL
+    for side in (_FRONT, _LEFT, _RIGHT):
+        if _is_word(seen[side], FULL):
+            return _LEAVE
+        if _is_word(seen[side], CALL):
+            word = FULL
+    return word
 
 
 @kernel
@@ -44,27 +56,22 @@ def _act(talks: bool, observations: Array, memories: Array, actions: Array) -> N
     for world in range(len(observations)):
         for robot in range(observations.shape[1]):
             seen, memory = observations[world, robot], memories[world, robot]
-            warned = has_company = False
-            for quadrant in range(4 if talks else 0):
-                heard = seen[_FRONT + quadrant]
-                echo = max(seen[_SONARS_TOWARD[quadrant, 0]], seen[_SONARS_TOWARD[quadrant, 1]])
-                warned |= _is_word(heard, FULL)
-                has_company |= heard > 0.25 and echo > 0
-            if seen[ON_TARGET] < 0.5:
-                memory[_STEPS_ON_TARGET] = memory[_LEAVING] = 0.0
-            else:
-                memory[_STEPS_ON_TARGET] += 1
-                if memory[_STEPS_ON_TARGET] == 1 and warned and has_company:
-                    memory[_LEAVING] = 1.0
-            speed = turn = speech = 0.0
-            if memory[_LEAVING]:
-                speed, memory[_SWERVE] = -1.0, 1.0
-            elif memory[_STEPS_ON_TARGET] == 0:
+            steps = memory[_STEPS_ON_TARGET] + 1 if seen[ON_TARGET] else 0.0
+            word = memory[_WORD] if steps else 0.0
+            if talks and steps == 1:
+                word = _word_on_arrival(seen)
+            for side in range(_FRONT, _RIGHT + 1):
+                if word == CALL and steps > _STEPS_IN + 1 and _is_word(seen[side], FULL):
+                    word = FULL
+            if steps == 0:
                 speed, turn = _steer(seen, memory, talks)
-            elif talks:
-                speech = FULL if has_company else CALL
+            elif word == _LEAVE:
+                speed, turn, memory[_SWERVE] = -1.0, 0.0, 1.0
+            else:
+                speed, turn = 0.5 * (steps <= _STEPS_IN and max(seen[1], seen[2]) < 0.5), 0.0
+            memory[_STEPS_ON_TARGET], memory[_WORD] = steps, word
             actions[world, robot, 0], actions[world, robot, 1] = speed - turn, speed + turn
-            actions[world, robot, 2] = speech
+            actions[world, robot, 2] = max(word, 0.0)
 
 
 class SilentExplorer:

@@ -1,0 +1,1 @@
+"""Views of a batch env for outside APIs, each written once for all games."""

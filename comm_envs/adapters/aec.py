@@ -1,0 +1,41 @@
+"""PettingZoo's AEC API: agents take turns, and the world moves when the last has acted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gymnasium.error import ResetNeeded
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+
+from comm_envs.adapters.common import write_action
+from comm_envs.adapters.parallel import Parallel
+
+
+class AEC(parallel_to_aec_wrapper):
+    env: Parallel
+
+    def __init__(self, env_id: str, **options: Any) -> None:
+        super().__init__(Parallel(env_id, **options))
+        self.agents = []
+        self.max_cycles = self.env.max_cycles
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        self.env.max_cycles = self.max_cycles
+        super().reset(seed, options)
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise ResetNeeded("no episode is running: call reset() before step()")
+        agent = self.agent_selection
+        if not (self.terminations[agent] or self.truncations[agent]):
+            # Checked now, while the agent can still try again.
+            role, index = self.env.batch.seats[agent]
+            buffer = self.env.batch.actions[role][0, index]
+            write_action(buffer, action, agent)
+            action = buffer.copy()
+            self.env.batch.check_actions()
+        super().step(action)
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise ResetNeeded("no episode is running: call reset() before last()")
+        return super().last(observe)

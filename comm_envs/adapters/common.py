@@ -1,0 +1,48 @@
+"""What the adapters share: taking one agent's action, reset options, and rendering."""
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from comm_envs.core.batch import Array, BatchEnv, as_numbers
+from comm_envs.errors import UsageError, nearest, unknown
+
+if TYPE_CHECKING:
+    from comm_envs.rendering.viewer import Viewer
+
+RENDER_MODES = ["human", "rgb_array"]
+METADATA = {"render_modes": RENDER_MODES, "render_fps": 12}
+
+
+def write_action(target: Array, action: Any, whose: str) -> None:
+    """Copy an action into a batch's buffer. A last axis of length 1 may be left out."""
+    given = as_numbers(f"the action of {whose}", action)
+    if given.shape != target.shape:
+        if (*given.shape, 1) != target.shape:
+            raise UsageError(
+                f"the action of {whose} has shape {given.shape}, but must have {target.shape}"
+            )
+        target = target[..., 0]
+    target[...] = given
+
+
+def starts_from(batch: BatchEnv, options: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """The reset options that are starts. Wrappers pass on foreign ones, which only warn."""
+    if not options:
+        return None
+    for name in options.keys() - batch.start_names:
+        error = unknown("reset option", name, batch.start_names)
+        if nearest(name, batch.start_names, cutoff=0.7):
+            raise error
+        warnings.warn(f"ignoring {error}", stacklevel=3)
+    return {name: options[name] for name in batch.start_names if name in options}
+
+
+def make_viewer(batch: BatchEnv, render_mode: str | None, world: int = 0) -> "Viewer | None":
+    if render_mode is None:
+        return None
+    if render_mode not in RENDER_MODES:
+        raise unknown("render_mode", render_mode, RENDER_MODES)
+    from comm_envs.rendering.viewer import viewer_for
+
+    return viewer_for(batch, world, has_window=render_mode == "human")

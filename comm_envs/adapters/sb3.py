@@ -1,0 +1,118 @@
+"""Stable-Baselines3's VecEnv, native over one batch. Importing this needs stable-baselines3."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+
+from comm_envs.adapters.common import METADATA, starts_from
+from comm_envs.adapters.gallery import Gallery
+from comm_envs.adapters.seats import Seats
+from comm_envs.core.batch import Array, as_numbers
+from comm_envs.core.policy import PolicyLike
+from comm_envs.errors import UsageError
+from comm_envs.registry import make_batch
+
+
+class SB3VecEnv(VecEnv):
+    """With `seat="all"`, each robot of each world is one env, so that one policy drives them all.
+
+    Finished episodes report `episode` and `is_success`, which SB3 logs without a Monitor.
+    """
+
+    def __init__(
+        self,
+        env_id: str,
+        num_worlds: int,
+        seat: str | None = None,
+        partner: PolicyLike | None = None,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.batch = batch = make_batch(env_id, num_worlds, **options)
+        self._seats = seats = Seats(batch, seat, partner)
+        self._gallery = Gallery(batch, render_mode)
+        self.render_mode = render_mode
+        self._returns = np.zeros(batch.num_worlds)
+        self._lengths = np.zeros(batch.num_worlds, np.int64)
+        if seat != "all":
+            self._agents, spaces = 1, (seats.observation_space, seats.action_space)
+        elif len(batch.roles) == 1:
+            (role,) = batch.roles.values()
+            self._agents, spaces = role.count, (role.observation_space, role.action_space)
+        else:
+            raise UsageError(f"one policy cannot play {' and '.join(batch.roles)}; pick a seat")
+        super().__init__(batch.num_worlds * self._agents, *spaces)
+        self.metadata["render_fps"] = METADATA["render_fps"]
+
+    def reset(self) -> Array:
+        seeds = self.batch.consecutive_seeds(self._seeds[0])
+        self._seats.reset(seeds, starts=starts_from(self.batch, self._options[0]))
+        self._reset_seeds()
+        self._reset_options()
+        self._returns[:] = self._lengths[:] = 0
+        self._gallery.update(self.batch, np.ones(self.batch.num_worlds, np.bool_))
+        return self._observations()
+
+    def set_options(self, options: Any = None) -> None:
+        if isinstance(options, list):
+            raise UsageError("set_options takes one dict, whose starts may differ by world")
+        super().set_options(options)
+
+    def _observations(self) -> Array:
+        return self._seats.observations().reshape(self.num_envs, -1)
+
+    def step_async(self, actions: Array) -> None:
+        given = as_numbers("the actions", actions)
+        if given.shape[:1] != (self.num_envs,):
+            raise UsageError(f"the actions have shape {given.shape}, for {self.num_envs} envs")
+        stacked = (self.batch.num_worlds, self._agents, *given.shape[1:])
+        self._actions = given.reshape(stacked) if self._seats.seat == "all" else given
+
+    def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
+        step, agents = self._seats.step(self._actions), self._agents
+        self._gallery.update(self.batch)
+        self._returns += step.rewards
+        self._lengths += 1
+        rewards, finished = step.rewards.astype(np.float32).repeat(agents), self.batch.finished
+        observations = self._observations()
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        if np.count_nonzero(finished):
+            columns = (self._returns, self._lengths, step.success, step.truncated)
+            ends = zip(*(column[finished].repeat(agents).tolist() for column in columns), strict=True)
+            envs = finished.repeat(agents).nonzero()[0].tolist()
+            for env, (total, length, success, truncated) in zip(envs, ends, strict=True):
+                infos[env] = {
+                    "terminal_observation": observations[env],
+                    "TimeLimit.truncated": truncated,
+                    "success": success,
+                    "is_success": success,
+                    "episode": {"r": total, "l": length},
+                }
+            self._returns[finished] = self._lengths[finished] = 0
+            self._seats.reset(None, finished)
+            self._gallery.update(self.batch, finished)
+            observations = self._observations()
+        return observations, rewards, finished.repeat(agents), infos
+
+    def get_images(self) -> Sequence[Array]:
+        return self._gallery.render()
+
+    def close(self) -> None:
+        self._gallery.close()
+
+    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+        raise UsageError("a batch's options are fixed when it is made")
+
+    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+        if method_name != "render":
+            raise UsageError(f"a batch has no separate envs to call {method_name} on")
+        return list(self._gallery.render())
+
+    def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
+        # It reports episodes as a Monitor does, which `evaluate_policy` asks about.
+        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]

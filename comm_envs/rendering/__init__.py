@@ -1,0 +1,1 @@
+"""Drawing with pygame: shared strokes, the window, and recording."""

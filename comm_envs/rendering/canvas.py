@@ -1,0 +1,85 @@
+"""The few strokes that viewers draw with."""
+
+import functools
+import importlib.util
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pygame
+
+from comm_envs.core.batch import Array
+
+Color = tuple[int, int, int]
+Point = Sequence[float] | Array
+
+PAPER: Color = (255, 255, 255)
+PANEL: Color = (246, 247, 249)
+RULE: Color = (214, 218, 224)
+MUTED: Color = (110, 118, 130)
+INK: Color = (30, 36, 46)
+GOOD: Color = (0, 140, 100)
+BAD: Color = (200, 60, 40)
+# Okabe and Ito's colors, which color-blind readers can tell apart.
+SERIES: tuple[Color, ...] = (
+    (0, 114, 178), (213, 94, 0), (204, 121, 167), (230, 159, 0), (86, 180, 233), (0, 158, 115),
+)  # fmt: skip
+
+
+def blend(color: Color, toward: Color, share: float) -> Color:
+    red, green, blue = (round(a + (b - a) * share) for a, b in zip(color, toward, strict=True))
+    return red, green, blue
+
+
+@functools.lru_cache(maxsize=2048)
+def _lettering(text: str, size: int, color: Color, bold: bool) -> pygame.Surface:
+    if not pygame.font.get_init():
+        pygame.font.init()
+    # matplotlib's font looks the same everywhere; finding it does not import matplotlib.
+    spec = importlib.util.find_spec("matplotlib")
+    fonts = Path(str(spec and spec.origin)).parent / "mpl-data/fonts/ttf"
+    font = pygame.font.Font(fonts / f"DejaVuSans{'-Bold' if bold else ''}.ttf", size)
+    return font.render(text, True, color)
+
+
+class Canvas:
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.surface = pygame.Surface(size)
+        self.surface.fill(PAPER)
+
+    def text(
+        self,
+        text: str,
+        at: Point,
+        size: int = 14,
+        color: Color = INK,
+        anchor: str = "center",
+        bold: bool = False,
+    ) -> None:
+        image = _lettering(text, size, color, bold)
+        self.surface.blit(image, image.get_rect(**{anchor: (round(at[0]), round(at[1]))}))
+
+    def box(self, rect: Sequence[float], color: Color, width: int = 0, corner: int = 6) -> None:
+        pygame.draw.rect(self.surface, color, rect, width, border_radius=corner)
+
+    def disc(self, at: Point, radius: float, color: Color, width: int = 0) -> None:
+        pygame.draw.aacircle(self.surface, color, tuple(at), max(radius, 1), width)
+
+    def line(self, start: Point, end: Point, color: Color, width: int = 1) -> None:
+        pygame.draw.aaline(self.surface, color, tuple(start), tuple(end), width)
+
+    def path(self, points: Array, color: Color, width: int = 1) -> None:
+        corners = points.tolist()
+        for start, end in zip(corners, corners[1:], strict=False):  # noqa: RUF007
+            self.line(start, end, color, width)
+
+    def arrow_head(self, tip: Array, direction: Array, length: float, color: Color) -> None:
+        back, side = tip - direction * length, np.array([-direction[1], direction[0]]) * length / 2.4
+        corners = [tuple(tip), tuple(back + side), tuple(back - side)]
+        pygame.draw.polygon(self.surface, color, corners)
+        pygame.draw.aalines(self.surface, color, True, corners)
+
+    def pixels(self) -> Array:
+        width, height = self.surface.get_size()
+        data = bytearray(pygame.image.tobytes(self.surface, "RGB"))
+        return np.frombuffer(data, np.uint8).reshape(height, width, 3)

@@ -1,0 +1,90 @@
+"""What every game's viewer does: follow one world of a batch, and show it."""
+
+import pkgutil
+from typing import Any, ClassVar
+
+import pygame
+from gymnasium.error import ResetNeeded
+
+from comm_envs.core.batch import Array, BatchEnv
+from comm_envs.errors import UsageError
+from comm_envs.rendering.canvas import Canvas
+
+
+class Viewer:
+    """A subclass notes what it needs of each step in `_note`, and paints it in `_draw`.
+
+    It holds no pygame object, so that an env that has rendered can still be copied.
+    """
+
+    size: ClassVar[tuple[int, int]]
+    fps: ClassVar[int] = 12
+
+    def __init__(self, config: Any, world: int, has_window: bool) -> None:
+        self.config, self.world, self._has_window = config, world, has_window
+        self.steps = -1
+
+    def begin(self, batch: BatchEnv) -> None:
+        """Take in a reset."""
+        self.steps, self.earned, self.finished, self.success = 0, 0.0, False, False
+        self._note(batch)
+        self._show()
+
+    def follow(self, batch: BatchEnv) -> None:
+        """Take in a step."""
+        if self.finished:
+            return
+        self.steps += 1
+        self.earned += float(batch.rewards[self.world])
+        self.finished = bool(batch.terminated[self.world] or batch.truncated[self.world])
+        self.success = bool(batch.success[self.world])
+        self._note(batch)
+        self._show()
+
+    def canvas(self) -> Canvas:
+        if self.steps < 0:
+            raise ResetNeeded("call reset() before render()")
+        canvas = Canvas(self.size)
+        self._draw(canvas)
+        return canvas
+
+    def render(self) -> Array | None:
+        """The picture, unless a window already shows it."""
+        return None if self._has_window else self.canvas().pixels()
+
+    def close(self) -> None:
+        if self._has_window:
+            pygame.display.quit()
+
+    def _show(self) -> None:
+        if self._has_window:
+            show(self.canvas(), "comm-envs")
+            pygame.event.pump()
+            if pygame.display.get_driver() not in HEADLESS_DRIVERS:
+                pygame.time.wait(1000 // self.fps)
+
+    def _note(self, batch: Any) -> None:
+        raise NotImplementedError
+
+    def _draw(self, canvas: Canvas) -> None:
+        raise NotImplementedError
+
+
+HEADLESS_DRIVERS = ("dummy", "offscreen")
+
+
+def show(canvas: Canvas, title: str) -> None:
+    pygame.display.init()
+    window = pygame.display.get_surface()
+    if window is None or window.get_size() != canvas.surface.get_size():
+        window = pygame.display.set_mode(canvas.surface.get_size())
+    if pygame.display.get_caption()[:1] != (title,):
+        pygame.display.set_caption(title)
+    window.blit(canvas.surface, (0, 0))
+    pygame.display.flip()
+
+
+def viewer_for(batch: BatchEnv, world: int = 0, has_window: bool = False) -> Viewer:
+    if batch.viewer is None:
+        raise UsageError(f"{type(batch).__name__} has no viewer")
+    return pkgutil.resolve_name(batch.viewer)(batch.config, world, has_window)

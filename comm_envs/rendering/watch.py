@@ -1,0 +1,134 @@
+"""Watching a policy play, in a window or as a video file."""
+
+import itertools
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import imageio.v2 as imageio
+import numpy as np
+import pygame
+from PIL import Image
+
+from comm_envs.core.batch import BatchEnv
+from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
+from comm_envs.core.seeds import MAX_SEED, Purpose, episode_seeds
+from comm_envs.errors import UsageError, whole_number
+from comm_envs.registry import make_reference
+from comm_envs.rendering.canvas import Canvas
+from comm_envs.rendering.viewer import HEADLESS_DRIVERS, Viewer, show, viewer_for
+
+MAX_GIF_FRAMES = 3000  # a GIF is built in memory
+KEYS = "space pause · → step · ↑↓ speed · N next · Q quit"
+
+
+def watch(
+    env_id: str,
+    policy: PolicyLike,
+    out: str | os.PathLike[str] | None = None,
+    episodes: int | None = None,
+    seed: int = 0,
+    **options: Any,
+) -> None:
+    """Show test episodes in a window, or write them to a .gif or .mp4 file.
+
+    By default a window plays on, and a file holds one episode, or one for each of up to 10 concepts.
+    """
+    env = make_reference(env_id, 1, **options)
+    viewer = viewer_for(env)
+    whole_number("the seed", seed, 0, MAX_SEED)
+    if episodes is not None:
+        whole_number("episodes", episodes, 1, 10_000)
+    elif out is not None:
+        episodes = min(10, max(map(len, env.test_starts().values()), default=1))
+    numbers = itertools.count() if episodes is None else range(episodes)
+    plays = (_episode(env, policy, viewer, seed, number) for number in numbers)
+    if out is None:
+        _in_window(plays, viewer.fps)
+    else:
+        _to_file(plays, viewer.fps, Path(out))
+
+
+def _episode(env: BatchEnv, policy: PolicyLike, viewer: Viewer, seed: int, number: int) -> Iterator[Canvas]:
+    seeds = episode_seeds(Purpose.TEST, number + 1, seed)[-1:]
+    starts = {name: values[number % len(values)] for name, values in env.test_starts().items()}
+    observations, player = env.reset(seeds, starts=starts), make_policy(env, policy)
+    seed_policy(player, seeds)
+    player.reset(np.ones(1, np.bool_))
+    viewer.begin(env)
+    while not viewer.finished:
+        yield viewer.canvas()
+        observations = env.step(player.act(observations)).observations
+        viewer.follow(env)
+    yield from itertools.repeat(viewer.canvas(), viewer.fps)  # dwell a second on the result
+
+
+def _to_file(plays: Iterator[Iterator[Canvas]], fps: int, out: Path) -> None:
+    kind = out.suffix.lower()
+    if kind not in (".gif", ".mp4"):
+        raise UsageError(f"{out} must end in .gif or .mp4")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    frames = (canvas.pixels() for canvas in itertools.chain.from_iterable(plays))
+    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
+        partial = Path(scratch) / f"partial{kind}"
+        if kind == ".mp4":
+            with imageio.get_writer(partial, fps=fps, quality=8) as writer:
+                for frame in frames:
+                    writer.append_data(frame)  # type: ignore[attr-defined]
+        else:
+            first, *rest = (
+                Image.fromarray(frame).quantize(method=Image.Quantize.FASTOCTREE)
+                for frame in itertools.islice(frames, MAX_GIF_FRAMES)
+            )
+            if next(frames, None) is not None:
+                raise UsageError(f"a GIF holds at most {MAX_GIF_FRAMES} frames; write an .mp4")
+            first.save(partial, save_all=True, append_images=rest, duration=1000 // fps, loop=0)
+        partial.replace(out)
+
+
+def _in_window(plays: Iterator[Iterator[Canvas]], fps: int) -> None:
+    pygame.display.init()
+    try:
+        if pygame.display.get_driver() in HEADLESS_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
+            raise UsageError("there is no display; write a .gif or .mp4 file with --out")
+        controls = Controls(fps)
+        for play in plays:
+            for canvas in play:
+                order = controls.hold(canvas)
+                if order == "quit":
+                    return
+                if order == "next":
+                    break
+    finally:
+        pygame.display.quit()
+
+
+class Controls:
+    """The window's keys."""
+
+    def __init__(self, fps: int) -> None:
+        self._fps, self.speed, self.paused = fps, 1.0, False
+
+    def hold(self, canvas: Canvas) -> str:
+        """Show a frame until it is time to "step", go to the "next" episode, or "quit"."""
+        waited = 0
+        while True:
+            show(canvas, f"{'paused' if self.paused else f'{self.speed:g}x'} · {KEYS}")
+            while (event := pygame.event.poll()).type != pygame.NOEVENT:
+                key = event.key if event.type == pygame.KEYDOWN else None
+                if event.type == pygame.QUIT or key in (pygame.K_q, pygame.K_ESCAPE):
+                    return "quit"
+                if key == pygame.K_n:
+                    return "next"
+                if key == pygame.K_RIGHT:
+                    self.paused = True
+                    return "step"
+                self.paused ^= key == pygame.K_SPACE
+                factor = 2 if key == pygame.K_UP else 0.5 if key == pygame.K_DOWN else 1
+                self.speed = min(max(self.speed * factor, 1 / 8), 16)
+            left = round(1000 / (self._fps * self.speed)) - waited
+            if left <= 0 and not self.paused:
+                return "step"
+            waited += pygame.time.wait(20 if self.paused else min(left, 20))
