@@ -10,7 +10,7 @@ from typing import NamedTuple
 import joblib
 from threadpoolctl import threadpool_limits
 
-from agents.files import document, read_document
+from agents.files import document, has_content, read_document
 from agents.runs import folder as stored
 from agents.runs.run import Run
 from agents.runs.spec import RunSpec
@@ -54,6 +54,11 @@ def _named(job: Job) -> tuple[str, Result]:
     return job.name, perform(job.spec)
 
 
+def require_study_folder(out: Path) -> None:
+    if out.is_file() or (has_content(out) and not (out / TIMING).exists()):
+        raise UsageError(f"{out} holds other files; name a new folder for the results")
+
+
 class Runner:
     """Fills `out/runs` with finished runs, skipping those that are there."""
 
@@ -70,7 +75,11 @@ class Runner:
         self.timing = {"wall_seconds": 0.0, "cpu_seconds": 0.0}
         if (out / TIMING).exists():
             self.timing |= read_document(out / TIMING, "timing")
+        self._save_timing()  # which also marks the folder as a study's
         self._done = self._known = 0
+
+    def _save_timing(self) -> None:
+        stored.write_files(self.out, {TIMING: document("timing", self.timing)})
 
     def folder(self, name: str) -> Path:
         return self.out / "runs" / name
@@ -92,7 +101,7 @@ class Runner:
                 previous, clock = clock, time.monotonic()
                 self.timing["wall_seconds"] += clock - previous
                 self.timing["cpu_seconds"] += result.cpu_seconds
-                stored.write_files(self.out, {TIMING: document("timing", self.timing)})
+                self._save_timing()
                 self._advance(1)
 
     def _advance(self, runs: int) -> None:

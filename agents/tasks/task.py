@@ -73,6 +73,15 @@ class Task:
         """The activation of a fixed topology's outputs."""
         return "tanh"
 
+    def feature_names(self, role: str) -> tuple[list[str], list[str]]:
+        """Labels for a network's inputs and outputs."""
+        wiring = self.wirings[role]
+        hears, speaks = wiring.role.hears, wiring.role.speaks
+        return (
+            [f"{'heard' if i in hears else 'in'} {i}" for i in range(wiring.inputs)],
+            [f"{'said' if i in speaks else 'out'} {i}" for i in range(wiring.outputs)],
+        )
+
     def is_perfect(self, fitness: float, solved: float, training: Training) -> bool:
         """Whether a champion is so good that the run can stop."""
         return False

@@ -3,6 +3,7 @@
 from typing import Any
 
 from agents.tasks.task import Task
+from comm_envs.navigation.config import ACTION_NAMES, OBSERVATION_NAMES, NavigationConfig
 
 _SHARED = {"quiet_start": True, "validation_trials": 1024}
 _DEFAULTS: dict[str, dict[str, Any]] = {
@@ -19,6 +20,11 @@ class TeamworkTask(Task):
 
     def defaults(self, algorithm: str) -> dict[str, Any]:
         return _SHARED | _DEFAULTS.get(algorithm, _DEFAULTS["ga"])
+
+    def feature_names(self, role: str) -> tuple[list[str], list[str]]:
+        if not isinstance(self.config, NavigationConfig):
+            return super().feature_names(role)
+        return list(OBSERVATION_NAMES), list(ACTION_NAMES)
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         """The signaling paper's rates would scramble a controller faster than it can improve."""

@@ -209,6 +209,10 @@ class BatchEnv:
         """The starts that a test should cycle through, if a game has few enough to list."""
         return {}
 
+    def held_out_starts(self) -> dict[str, Array]:
+        """The starts that the options keep out of training, if any."""
+        return {}
+
     def state(self) -> Array:
         """Everything about each world, as [worlds, features] in `state_space`."""
         raise NotImplementedError

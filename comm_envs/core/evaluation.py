@@ -1,7 +1,7 @@
 """Scores on test episodes, with confidence intervals, with and without a working channel."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,15 +47,16 @@ def share_interval(flags: Array) -> Estimate:
 
 
 def play_test(
-    env_id: str, policy: PolicyLike, episodes: int = 1000, seed: int = 0, **options: Any
+    env_id: str, policy: PolicyLike, episodes: int = 1000, seed: int = 0, cases: dict[str, Array] | None = None, **options: Any
 ) -> Outcome:
     """Play test episodes. Equal seeds give equal episodes, so two policies' scores can be paired.
 
-    In the signaling games every concept comes up equally often, so `episodes` is rounded up.
+    The episodes cycle through `cases` of starts, by default the concepts of a signaling game, and
+    their number is rounded up to whole cycles.
     """
     whole_number("episodes", episodes, 2, MAX_EPISODES)
     whole_number("the seed", seed, 0, MAX_SEED)
-    cases = make_reference(env_id, 1, **options).test_starts()
+    cases = cases or make_reference(env_id, 1, **options).test_starts()
     period = max((len(values) for values in cases.values()), default=1)
     episodes += -episodes % period
     seeds = episode_seeds(Purpose.TEST, episodes, seed)
@@ -84,6 +85,7 @@ def evaluate(
     episodes: int = 1000,
     seed: int = 0,
     conditions: Iterable[str] | None = None,
+    progress: Callable[[int, int], None] | None = None,
     **options: Any,
 ) -> dict[str, Any]:
     """A JSON-ready report of a policy's test scores, intact and under each intervention.
@@ -97,19 +99,25 @@ def evaluate(
     for name in names:
         if name not in policies:
             raise unknown("condition", name, policies)
-    outcomes = {
-        name: play_test(env_id, policies[name], episodes, seed, **options)
-        for name in dict.fromkeys(names)
-    }
+    outcomes: dict[str, Outcome] = {}
+    for name in dict.fromkeys(names):
+        if progress:
+            progress(len(outcomes), len(names))
+        outcomes[name] = play_test(env_id, policies[name], episodes, seed, **options)
     intact = outcomes["intact"]
-    return {
+    report = {
         "env": env_id,
         "backend": env.backend,
         "episodes": len(intact.scores),
         "score_name": env.score_name,
         env.score_name: float(intact.scores.mean()),
+        "solved": float(intact.success.mean()),
         "conditions": {name: _summarize(outcome, intact) for name, outcome in outcomes.items()},
     }
+    if held_out := env.held_out_starts():
+        scores = play_test(env_id, policy, episodes, seed, held_out, **options).scores
+        report[f"held_out_{env.score_name}"] = float(scores.mean())
+    return report
 
 
 def _summarize(outcome: Outcome, intact: Outcome) -> dict[str, dict[str, float]]:

@@ -24,6 +24,8 @@ class Recording(NamedTuple):
 
     observations: ByRole
     actions: ByRole
+    states: Array
+    """[steps, worlds, features]."""
     running: Mask
     """[steps, worlds]: whether the world was still in play when the action was taken."""
     outcome: Outcome
@@ -78,9 +80,10 @@ def record(
     """Play one episode in every world, and keep all that was observed and done."""
     seen: dict[str, list[Array]] = {name: [] for name in env.roles}
     done: dict[str, list[Array]] = {name: [] for name in env.roles}
-    running = []
+    states, running = [], []
 
     def keep(observations: ByRole, actions: ByRole) -> None:
+        states.append(env.state().copy())
         running.append(~env.finished)
         for name in actions.keys() & env.roles.keys():
             seen[name].append(observations[name].copy("K"))
@@ -90,6 +93,7 @@ def record(
     return Recording(
         {name: np.stack(steps) for name, steps in seen.items()},
         {name: np.stack(steps) for name, steps in done.items()},
+        np.stack(states),
         np.stack(running),
         outcome,
     )

@@ -76,6 +76,11 @@ class PioneerNavigation(BatchEnv):
         parts = (self._robots[:, : SAID + 1], self._targets, self._steps / self.config.max_cycles)
         return np.concatenate([part[..., :worlds].reshape(-1, worlds) for part in parts]).T
 
+    def split_state(self, states: Array) -> tuple[Array, Array]:
+        """[..., robots, (x, y, heading, speech)] and [..., targets, (x, y)] out of `state`s."""
+        robots, targets = np.split(states[..., :-1], [4 * self.config.n_robots], axis=-1)
+        return robots.reshape(*states.shape[:-1], -1, 4), targets.reshape(*states.shape[:-1], -1, 2)
+
     def scores(self, returns: Array) -> Array:
         return returns / self.config.max_cycles
 

@@ -80,6 +80,10 @@ class SignalGame(BatchEnv):
     def test_starts(self) -> dict[str, Array]:
         return {"concept": self._drawn}
 
+    def held_out_starts(self) -> dict[str, Array]:
+        rest = np.setdiff1d(np.arange(self.config.size), self._drawn)
+        return {"concept": rest} if len(rest) else {}
+
     def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
         concepts = self._per_world("concept", starts["concept"], ())
         size = self.config.size

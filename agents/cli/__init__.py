@@ -1,0 +1,1 @@
+"""The `comm-envs` command. Heavy imports wait until a command needs them."""

@@ -1,0 +1,221 @@
+"""The commands. Each is a few lines over a public function."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import agents
+
+app = typer.Typer(
+    help="Evolve agents that communicate, and test whether they really do.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_AGENT = "A run folder, a champion file, a pretrained name, or ID[:TEAM] for a scripted team."
+Agent = Annotated[str, Argument(help=_AGENT)]
+Sets = Annotated[
+    list[str] | None, Option("--set", metavar="OPTION=VALUE", help="An option of the environment.")
+]
+Episodes = Annotated[int, Option(help="Test episodes for each condition.")]
+TestSeed = Annotated[int, Option(help="Picks the test episodes.")]
+RunOut = Annotated[Path | None, Option(help="A new folder for the run. [default: under runs/]")]
+StudyOut = Annotated[Path, Option(help="The folder for results; finished runs there are kept.")]
+Jobs = Annotated[int | None, Option(help="Local worker processes. [default: one for each core]")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
+
+
+def _carry_out(folder: Path, work: Callable[..., dict[str, Any]]) -> None:
+    from agents.cli import output
+
+    try:
+        with output.progress_bar("generation") as update:
+            summary = work(
+                progress=lambda run: update(
+                    run.generations, run.spec.generations, f"champion {run.champion.fitness:.3f}"
+                )
+            )
+    except KeyboardInterrupt:
+        print(f"Stopped. Go on with: comm-envs resume {shlex.quote(str(folder))}", file=sys.stderr)
+        raise typer.Exit(130) from None
+    output.run_result(folder, summary)
+
+
+@app.command()
+def demo(out: RunOut = None, seed: Annotated[int, Option(help="Decides the run.")] = 0) -> None:
+    """Evolve a small language in seconds and show it."""
+    print("A sender and a receiver evolve signals in [0, 1] for five concepts.")
+    evolve("SignalGame-v0", changes=["amplitude=limited"], seed=seed, out=out)
+
+
+@app.command("list")
+def list_() -> None:
+    """Environments, their options, algorithms and pretrained agents."""
+    from agents.cli import catalog, output
+
+    for title, rows in catalog.sections().items():
+        output.table(rows, title)
+
+
+@app.command()
+def evolve(
+    env: Annotated[str, Argument(metavar="ID", help="An environment's id.")],
+    algorithm: Annotated[
+        str | None, Option(help="neat, ga, es or cmaes. [default: neat; ga for navigation]")
+    ] = None,
+    changes: Sets = None,
+    tune: Annotated[
+        list[str] | None,
+        Option(metavar="SETTING=VALUE", help="A setting of the algorithm, such as trials=3."),
+    ] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="Defaults for these flags, or a config.json.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Decides the run. [default: 0]")] = None,
+    generations: Annotated[int | None, Option(help="The most generations to run.")] = None,
+    out: RunOut = None,
+) -> None:
+    """Evolve a team into a run folder. Ctrl-C saves and stops."""
+    from agents.cli.arguments import assignments, run_request, unused_folder
+
+    typed = {"env": env, "algorithm": algorithm, "seed": seed, "generations": generations}
+    typed |= {"options": assignments("--set", changes), "settings": assignments("--tune", tune)}  # type: ignore[dict-item]
+    spec = agents.make_spec(run_request(config, typed))
+    folder = out or unused_folder(f"{spec.env}-{spec.algorithm}-seed{spec.seed}")
+    _carry_out(folder, lambda progress: agents.evolve(out=folder, progress=progress, **spec.as_dict()))
+
+
+@app.command()
+def resume(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A run folder.")],
+    generations: Annotated[int | None, Option(help="Raise the run's budget to this.")] = None,
+) -> None:
+    """Finish a stopped run, exactly as if it had never stopped."""
+    _carry_out(folder, lambda progress: agents.resume(folder, generations=generations, progress=progress))
+
+
+@app.command()
+def evaluate(
+    agent: Agent,
+    episodes: Episodes = 1000,
+    changes: Sets = None,
+    seed: TestSeed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Score a team on test episodes, with its channel intact, cut, shuffled and held."""
+    import comm_envs
+    from agents.cli import arguments, output
+
+    env_id, policy, options = arguments.player(agent, changes)
+    with output.progress_bar("condition") as update:
+        report = comm_envs.evaluate(env_id, policy, episodes, seed, progress=update, **options)
+    if as_json:
+        print(json.dumps(report, indent=1))
+    else:
+        output.evaluation(report)
+
+
+@app.command()
+def watch(
+    agent: Agent,
+    out: Annotated[Path | None, Option(help="Write a .gif or .mp4; needs no display.")] = None,
+    episodes: Annotated[int | None, Option(help="How many episodes to show.")] = None,
+    changes: Sets = None,
+    seed: TestSeed = 0,
+) -> None:
+    """Watch a team. Keys: space pauses, right steps, up and down set the speed, N skips, Q quits."""
+    import comm_envs
+    from agents.cli import arguments
+
+    env_id, policy, options = arguments.player(agent, changes)
+    comm_envs.watch(env_id, policy, out, episodes, seed, **options)
+    if out:
+        print(f"Wrote {out}")
+
+
+@app.command()
+def analyze(
+    teams: Annotated[
+        list[str], Argument(metavar="AGENT...", help="Run folders, champion files or pretrained names.")
+    ],
+    out: Annotated[Path | None, Option(help="The report's folder. [default: under runs/]")] = None,
+    episodes: Episodes = 1000,
+    changes: Sets = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how teams communicate, and write a report with plots."""
+    from agents.cli import arguments, output
+    from agents.studies.analyze import headline
+
+    folder = out or arguments.unused_folder("analysis")
+    found = agents.analyze(teams, folder, episodes, arguments.assignments("--set", changes))
+    if as_json:
+        print(json.dumps(found, indent=1))
+        return
+    for name, each in found.items():
+        output.table([{"measure": key, "value": value} for key, value in headline(each).items()], name)
+    output.say(f"Report: {folder / 'report.html'}")
+
+
+def _report_failures(failures: dict[str, str]) -> None:
+    for name, error in failures.items():
+        print(f"error: run {name} failed: {error}", file=sys.stderr)
+    if failures:
+        raise typer.Exit(1)
+
+
+@app.command()
+def sweep(
+    plan: Annotated[Path, Argument(metavar="FILE.toml", help="The grid of settings, and the seeds.")],
+    out: StudyOut,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run a grid of settings times seeds, on all cores or on a cluster."""
+    from agents.cli import output
+
+    with output.progress_bar("run") as update:
+        result = agents.sweep(plan, out, jobs, scheduler, update)
+    output.table([row for row in result.summary if row["metric"] == "test_score"])
+    output.say(f"Every run: {out / 'results.csv'}\nSummary: {out / 'summary.csv'}")
+    _report_failures(result.failures)
+
+
+@app.command()
+def reproduce(
+    paper: Annotated[str, Argument(metavar="signaling|navigation", help="Which paper.")],
+    out: StudyOut,
+    quick: Annotated[bool, Option("--quick", help="A small version, in under a minute.")] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run a paper's experiments, and write a report with our results beside its own."""
+    from agents.cli import output
+
+    with output.progress_bar("run") as update:
+        result = agents.reproduce(paper, out, quick, jobs, scheduler, update)
+    output.say(f"Report: {result.report}")
+    _report_failures(result.failures)
+
+
+def main() -> None:
+    try:
+        app()
+    except (ValueError, OSError, MemoryError) as error:
+        from comm_envs.errors import UsageError
+
+        if isinstance(error, ValueError) and not isinstance(error, UsageError):
+            raise  # our fault, not the user's: the traceback is the bug report
+        place = getattr(error, "filename", None)
+        cause = f"{place}: {error.strerror}" if isinstance(error, OSError) and place else str(error)
+        sys.exit(f"error: {cause or 'out of memory'}")

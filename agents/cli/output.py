@@ -1,0 +1,107 @@
+"""What the commands print. Results go to stdout, and progress to a terminal's stderr."""
+
+import shlex
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+
+from agents.team import Team, load
+from comm_envs.analysis.codes import concept_accuracies, concept_signals
+from comm_envs.registry import game_class
+from comm_envs.signaling.game import SignalGame
+
+_MOST_CONCEPTS = 20
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+def say(text: str = "") -> None:
+    Console(markup=False, highlight=False, emoji=False, soft_wrap=True).print(text)
+
+
+def table(rows: Sequence[Mapping[str, Any]], title: str | None = None) -> None:
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    grid = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in columns:
+        grid.add_column(column, overflow="fold")
+    for row in rows:
+        cells = (row.get(column, "") for column in columns)
+        grid.add_row(*(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells))
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.width = console.width if console.is_terminal else 200
+    console.print(grid)
+
+
+@contextmanager
+def progress_bar(unit: str) -> Iterator[Callable[..., None]]:
+    """Gives `update(done, total, note)`."""
+    console = Console(stderr=True)
+    columns = (
+        progress.TextColumn(unit),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}"),
+    )
+    with progress.Progress(
+        *columns, console=console, transient=True, disable=not console.file.isatty()
+    ) as bar:
+        task = bar.add_task("starting (a first run compiles for some seconds)", total=None)
+        yield lambda done, total, note="": bar.update(task, completed=done, total=total, description=note)
+
+
+def _interval(estimate: Mapping[str, float], form: str) -> str:
+    return f"{estimate['mean']:{form}} [{estimate['low']:{form}}, {estimate['high']:{form}}]"
+
+
+def evaluation(report: Mapping[str, Any]) -> None:
+    name = report["score_name"]
+    form = ".1%" if name == "accuracy" else ".3f"
+    say(f"{report['env']}: {name} {report[name]:{form}} on {report['episodes']:,} test episodes ({report['backend']})")
+    rows = []
+    for condition, result in report["conditions"].items():
+        row = {"channel": condition, f"{name} [95% CI]": _interval(result["score"], form)}
+        if name != "accuracy":
+            row["solved [95% CI]"] = _interval(result["solved"], ".1%")
+        row["loss [paired 95% CI]"] = "" if condition == "intact" else _interval(result["loss"], form)
+        rows.append(row)
+    table(rows)
+    if "held_out_accuracy" in report:
+        say(f"Accuracy on the held-out concepts: {report['held_out_accuracy']:.1%}")
+
+
+def _vocabulary(team: Team) -> None:
+    accuracies = concept_accuracies(team.env_id, team, **team.options)
+    signals = concept_signals(team.env_id, team, **team.options)[:, :40, 0].astype(float)
+    heights = np.rint((signals - signals.min()) / (np.ptp(signals) or 1) * (len(_BARS) - 1))
+    bars = _BARS if Console().encoding.startswith("utf") else "01234567"
+    trained = team.options["concepts"] or range(len(signals))
+    table(
+        [
+            {
+                "concept": f"{concept}{'' if concept in trained else ' (held out)'}",
+                "signal": "".join(bars[int(height)] for height in heights[concept]),
+                "understood": f"{accuracy:.0%}",
+            }
+            for concept, accuracy in enumerate(accuracies[:_MOST_CONCEPTS])
+        ]
+    )
+    say(f"Vocabulary accuracy: {accuracies.mean():.1%}")
+
+
+def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
+    team, count = load(folder), summary["generations"]
+    verdict = "Solved" if summary["solved"] else "Not solved"
+    say(f"{verdict} after {count:,} generation{'s' * (count != 1)}.")
+    if issubclass(game_class(team.env_id), SignalGame):
+        _vocabulary(team)
+    else:
+        evaluation(summary["test"])
+    for plot in sorted(folder.glob("*.png")):
+        say(f"{plot.stem.capitalize()} plot: {plot}")
+    say(f"Next: comm-envs evaluate {shlex.quote(str(folder))}, or watch, or analyze")

@@ -1,0 +1,58 @@
+"""A self-contained HTML report, with each table also as CSV and each figure as PNG."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+from agents.files import table_text
+from agents.runs.folder import write_files
+
+REPORT = "report.html"
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return "\N{EN DASH}" if value is None else str(value)
+
+
+class Report:
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self._blocks: list[dict[str, Any]] = []
+        self._files: dict[str, str | bytes] = {}
+
+    def heading(self, text: str) -> None:
+        self._blocks.append({"kind": "heading", "text": text})
+
+    def text(self, text: str) -> None:
+        self._blocks.append({"kind": "text", "text": text})
+
+    def figure(self, name: str, png: bytes, caption: str) -> None:
+        self._files[f"{name}.png"] = png
+        data = base64.b64encode(png).decode()
+        self._blocks.append({"kind": "figure", "data": data, "text": caption})
+
+    def table(self, name: str, rows: Rows, caption: str = "") -> None:
+        if rows:
+            self.data(name, rows)
+            columns = list(dict.fromkeys(column for row in rows for column in row))
+            cells = [[shown(row.get(column)) for column in columns] for row in rows]
+            self._blocks.append({"kind": "table", "columns": columns, "rows": cells, "text": caption})
+
+    def data(self, name: str, rows: Rows) -> None:
+        """A CSV file that the page does not show."""
+        self._files[f"{name}.csv"] = table_text(rows)
+
+    def write(self, out: Path) -> Path:
+        templates = Environment(loader=PackageLoader("agents.studies", "."), autoescape=True)
+        page = templates.get_template("report.jinja").render(title=self._title, blocks=self._blocks)
+        write_files(out, self._files | {REPORT: page})
+        return out / REPORT

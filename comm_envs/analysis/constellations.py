@@ -1,0 +1,35 @@
+"""Signals as points in the space that they span."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from comm_envs.analysis.checks import as_rows
+from comm_envs.core.batch import Array
+
+
+class Constellation(NamedTuple):
+    basis: Array
+    """[dimension, samples], orthonormal."""
+    points: Array
+    """[signals, dimension]."""
+
+    @property
+    def dimension(self) -> int:
+        return len(self.basis)
+
+
+def constellation(signals: ArrayLike, tolerance: float = 1e-4) -> Constellation:
+    """Gram-Schmidt on [signals, samples]. A remainder shorter than `tolerance` adds no dimension,
+    and nor does one that is only the rounding error of a loud signal."""
+    rows = as_rows("signals", signals)
+    rounding = np.finfo(np.result_type(np.asarray(signals), np.float32)).eps
+    tolerance = max(tolerance, 4 * rounding * np.linalg.norm(rows, axis=1).max())
+    basis = np.empty((0, rows.shape[1]))
+    for rest in rows:
+        for _ in range(2):  # the second pass removes what rounding left of the first
+            rest = rest - basis @ rest @ basis
+        if (length := np.linalg.norm(rest)) and length >= tolerance:
+            basis = np.vstack([basis, rest / length])
+    return Constellation(basis, rows @ basis.T)

@@ -1,0 +1,28 @@
+"""Counterfactuals: what agents would have done, had they heard something else."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from comm_envs.core.batch import Array, BatchEnv, ByRole
+from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
+from comm_envs.core.rollout import Recording
+
+
+def replay(
+    env: BatchEnv, policy: PolicyLike, recording: Recording, rehear: Callable[[Array], Array]
+) -> ByRole:
+    """The actions for the recorded observations, with each step's [worlds, agents, heard values]
+    passed through `rehear`. A stochastic policy makes the same draws in every replay."""
+    player = make_policy(env, policy)
+    seed_policy(player, 0)
+    player.reset(np.ones(env.num_worlds, np.bool_))
+    actions = {name: np.empty_like(played) for name, played in recording.actions.items()}
+    for step in range(len(recording.running)):
+        seen = {name: steps[step].copy("K") for name, steps in recording.observations.items()}
+        for name, role in env.roles.items():
+            if role.hears:
+                seen[name][..., role.hears] = rehear(seen[name][..., role.hears])
+        for name, action in player.act(seen).items():
+            actions[name][step] = action
+    return actions
