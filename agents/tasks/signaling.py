@@ -20,11 +20,26 @@ _PAPER = {
     "graded": False,
     "validate_every": 0,
 }
+_GRADED = {
+    "generations": 6000,
+    "population": 32,
+    "trials": 32,
+    "validate_every": 20,
+    "validation_trials": 1024,
+    "hidden": (0, 2, 4),
+    "update": "in_order",
+    "patience": 100,
+}
+_SEARCH: dict[str, dict[str, Any]] = {"cmaes": {"sigma": 0.5}}
+_HUGE = 1e100
+_MISS_SCALE = 0.5
+_SAFE_LOSS = 0.001
 
 
 class SignalingTask(Task):
     default_algorithm = "neat"
     batch_worlds = 16_384
+    progress = 0.03
     self_connected_outputs = True
     config: ChannelConfig
 
@@ -41,7 +56,7 @@ class SignalingTask(Task):
         }
 
     def defaults(self, algorithm: str) -> dict[str, Any]:
-        return _PAPER
+        return _PAPER if algorithm == "neat" else _GRADED | _SEARCH.get(algorithm, {})
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         config = self.config
@@ -61,17 +76,35 @@ class SignalingTask(Task):
         return "sigmoid" if role == "sender" and is_bounded else "identity"
 
     def is_perfect(self, fitness: float, solved: float, training: Training) -> bool:
-        return solved == 1
+        # A graded run goes on until its answers have a margin, which is what generalizes.
+        return solved == 1 and (not training.graded or fitness - training.success_bonus > -_SAFE_LOSS)
 
     def is_solved(self, selection_solved: float, test_solved: float) -> bool:
         return selection_solved == 1
 
     def _trials(self, trials: int) -> tuple[dict[str, Array], int]:
-        concepts = np.tile(self.config.drawn, trials)
+        is_random = self.config.noise or self.config.shown
+        concepts = np.tile(self.config.drawn, trials if is_random else 1)
         return {"concept": concepts}, len(concepts)
 
     def _fitness(
         self, env: SignalGame, policy: NetworkPolicy, outcome: Outcome, training: Training
     ) -> Array:
-        # Scaled so that a team's mean is minus its errors in one pass over the concepts.
-        return outcome.returns * len(self.config.drawn)
+        if not training.graded:
+            # Scaled so that a team's mean is minus its errors in one pass over the concepts.
+            return outcome.returns * len(self.config.drawn)
+        outputs = np.nan_to_num(policy.outputs("receiver")[:, 0], nan=-_HUGE).clip(-_HUGE, _HUGE)
+        if self.config.decoding == "regression":
+            return -_regression_loss(outputs[:, 0] - env.answers)
+        return -_classification_loss(outputs, env.answers)
+
+
+def _regression_loss(misses: Array) -> Array:
+    """Squared near the answer and logarithmic far from it, so that no episode drowns the rest."""
+    return np.log1p((misses / _MISS_SCALE) ** 2)
+
+
+def _classification_loss(scores: Array, answers: Array) -> Array:
+    """Cross-entropy, likewise tamed."""
+    scores = scores - scores.max(1, keepdims=True)
+    return np.log1p(np.log(np.exp(scores).sum(1)) - scores[np.arange(len(scores)), answers])

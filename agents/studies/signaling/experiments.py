@@ -79,3 +79,16 @@ def fixed_cells(budget: Budget) -> Iterator[Cell]:
             yield cell("noise", setting, budget, labels, options, settings={"trials": trials})
         for count in OBJECT_COUNTS:
             yield cell("referential", setting, budget, {"objects": count}, {"objects": count})
+
+
+def beyond_cells(budget: Budget) -> Iterator[Cell]:
+    """The cases that the paper could not solve, or solved poorly, under CMA-ES's defaults."""
+    for setting in SETTINGS:
+        cases = [
+            ("cmaes-vocabulary", {}, {"vocabulary_size": LARGEST_VOCABULARY}),
+            ("cmaes-referential", {}, {"objects": max(OBJECT_COUNTS)}),
+            ("cmaes-zero-shot", {"trained": 3}, zero_shot_options(3)),
+            *(("cmaes-noise", {"noise": sigma}, noise_options(setting, sigma)) for sigma in SIGMAS),
+        ]
+        for experiment, labels, options in cases:
+            yield cell(experiment, setting, budget, labels, options, algorithm="cmaes")
