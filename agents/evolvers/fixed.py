@@ -1,16 +1,18 @@
 """What evolvers of fixed topologies share: vectors in place of teams, and restarts."""
 
 import math
+import os
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from agents.evolvers.base import Evolver, EvolverSettings
-from agents.networks.network import Update
+from agents.networks.network import Network, Update
 from agents.networks.population import Candidates
 from agents.networks.topology import Topology
 from agents.tasks.task import Task
+from agents.team import load
 from comm_envs.core.batch import Array
 from comm_envs.core.options import option
 from comm_envs.errors import UsageError
@@ -26,6 +28,15 @@ class FixedSettings(EvolverSettings):
     initial_spread: float = option(0.5, "Sigma of the first parameters", ge=0, le=100)
     sigma: float = option(0.2, "Sigma of a mutation, or of the first search steps", gt=0, le=100)
     patience: int = option(0, "Restart after this many generations of no progress; 0 never", ge=0)
+    start_from: dict[str, Network] | None = option(
+        None, "A saved team to go on from, with room for more hidden neurons or other options"
+    )
+
+    @field_validator("start_from", mode="before")
+    @classmethod
+    def _as_networks(cls, team: Any) -> Any:
+        """The run's config keeps the networks themselves, so that it needs no other file."""
+        return load(team).networks if isinstance(team, str | os.PathLike) else team
 
     @field_validator("hidden", mode="before")
     @classmethod
@@ -36,6 +47,8 @@ class FixedSettings(EvolverSettings):
         return self.population * parameters
 
     def completed(self, task: Task) -> "FixedSettings":
+        if self.start_from and self.start_from.keys() != task.wirings.keys():
+            raise UsageError("start_from names a team of another game")
         hidden = max(self.hidden)
         wirings = task.wirings.values()
         parameters = sum((w.inputs + hidden + 3) * (w.outputs + hidden) for w in wirings)
@@ -98,13 +111,18 @@ class FixedTopologyEvolver(Evolver):
         vectors = self.rng.normal(0, self.settings.initial_spread, (count, len(on_channel)))
         # To a random network signals are a disturbance, which evolution would silence for good.
         vectors[:, on_channel & self.settings.quiet_start] = 0
+        if self.settings.start_from:
+            for role, part in self._parts(vectors).items():
+                self._topologies[role].embed(self.settings.start_from[role], part)
         return vectors
 
+    def _parts(self, vectors: Array) -> dict[str, Array]:
+        ends = np.cumsum([topology.size for topology in self._topologies.values()])
+        return dict(zip(self._topologies, np.split(vectors, ends[:-1], axis=1), strict=True))
+
     def teams(self, vectors: Array) -> Candidates:
-        populations, start = {}, 0
-        for role, topology in self._topologies.items():
-            populations[role] = topology.population(vectors[:, start : start + topology.size])
-            start += topology.size
+        parts = self._parts(vectors)
+        populations = {role: self._topologies[role].population(parts[role]) for role in parts}
         return Candidates(populations, dict.fromkeys(populations, np.arange(len(vectors))))
 
     def ask(self) -> Candidates:

@@ -9,6 +9,7 @@ from agents.networks.network import Activation, Connection, Network, Neuron, Upd
 from agents.networks.policy import Wiring
 from agents.networks.population import BIAS, KEY, TIME_CONSTANT, Population
 from comm_envs.core.batch import Array
+from comm_envs.errors import UsageError
 
 # Parameters are in the units of a plain tanh, whatever slope an activation has built in.
 _GAINS = {"tanh": 0.4, "sigmoid": 0.4}
@@ -50,6 +51,32 @@ class Topology:
         weights = np.isin(one.sources, wiring.role.hears) | speaks[self._targets]
         self.on_channel = np.concatenate([weights, speaks, np.zeros(hidden, bool)])
         """Which parameters take in what is heard, or shape what is said."""
+
+    def embed(self, network: Network, parameters: Array) -> None:
+        """Make [members, size] parameters behave as a network of this kind that may be smaller."""
+        ours = self._one.network(0)
+        theirs = {neuron.key: neuron for neuron in network.neurons}
+        weights = {(link.source, link.target): link.weight for link in network.connections}
+        links = [(link.source, link.target) for link in ours.connections]
+        activations = {neuron.key: neuron.activation for neuron in ours.neurons}
+        if (
+            (network.inputs, network.outputs, network.update) != (ours.inputs, ours.outputs, ours.update)
+            or weights.keys() - links
+            or any(activations.get(key) != each.activation for key, each in theirs.items())
+        ):
+            raise UsageError(
+                "start_from needs a team that ga, es or cmaes evolved for these options, "
+                "with no more hidden neurons"
+            )
+        for edge, (link, target) in enumerate(zip(links, self._targets, strict=True)):
+            if link[1] in theirs:  # a new neuron keeps its random inputs, and has no effect yet
+                parameters[:, edge] = weights.get(link, 0.0) / self._gains[target]
+        for place, key in enumerate(activations):
+            if key in theirs:
+                parameters[:, len(links) + place] = theirs[key].bias / self._gains[place]
+                if place < self._hidden:
+                    slowness = np.log(max(theirs[key].time_constant - 1, 1e-9)) / 2
+                    parameters[:, len(links) + len(activations) + place] = slowness
 
     def population(self, parameters: Array) -> Population:
         """The networks of [members, size] parameters."""
