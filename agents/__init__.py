@@ -1,4 +1,4 @@
-"""Baselines that drive the comm_envs environments. The names in `__init__.pyi` load on first use."""
+"""Baselines that drive the environments. The names in `__init__.pyi` load on first use."""
 
 import lazy_loader
 

@@ -41,7 +41,7 @@ class Team(DictPolicy):
         """How it was made."""
         super().__init__(task.policy(Candidates.of([self.networks])), task.config)
 
-    def with_options(self, **changes: Any) -> "Team":
+    def with_options(self, /, **changes: Any) -> "Team":
         """The same networks, in a game with other options."""
         return Team(self.env_id, self.networks, self.options | fold_keys(changes), self.origin)
 

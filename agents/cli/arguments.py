@@ -5,12 +5,13 @@ import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agents.cli.catalog import setting_rows
 from agents.files import blaming, read_toml
 from agents.runs.folder import read_request
 from agents.runs.spec import make_spec, merged
 from agents.team import load
 from comm_envs.core.options import fold_keys
-from comm_envs.core.policy import PolicyLike
+from comm_envs.core.policy import PolicyLike, scripted_names
 from comm_envs.errors import UsageError
 from comm_envs.registry import game_class, game_ids
 
@@ -38,6 +39,9 @@ def assignments(flag: str, given: list[str] | None) -> dict[str, Any]:
 def run_request(config: Path | None, typed: dict[str, Any]) -> dict[str, Any]:
     """A config file's request, overridden by what was typed."""
     typed = {key: value for key, value in typed.items() if value is not None}
+    if misplaced := typed["options"].keys() & {row["setting"] for row in setting_rows()}:
+        name = min(misplaced)
+        raise UsageError(f"{name} is a setting of the algorithm: use --tune {name}=...")
     if config is None:
         return merged({}, typed)
     stored = read_request(config) if config.suffix.lower() == ".json" else read_toml(config)
@@ -66,6 +70,7 @@ def player(agent: str, changes: list[str] | None) -> Player:
     options = assignments("--set", changes)
     env_id, _, name = agent.partition(":")
     if env_id in game_ids() and not Path(agent).exists():
-        return Player(env_id, name or next(iter(game_class(env_id).scripted), "random"), options)
+        game = game_class(env_id)
+        return Player(env_id, name or scripted_names(game)[0], game.Config.parse(options).as_dict())
     team = load(agent).with_options(**options)
     return Player(team.env_id, team, team.options)

@@ -23,17 +23,35 @@ def _first_line(owner: type) -> str:
 
 
 def _limits(field: Any) -> str:
-    choices = [arg for kind in (field.annotation, *get_args(field.annotation)) for arg in get_args(kind)]
+    choices = [
+        arg for kind in (field.annotation, *get_args(field.annotation)) for arg in get_args(kind)
+    ]
     if choices and all(isinstance(choice, str) for choice in choices):
         return ", ".join(choices)
-    bounds = {name: getattr(rule, name) for rule in field.metadata for name in ("ge", "gt", "le") if hasattr(rule, name)}
-    low = f"over {bounds['gt']:g}" if "gt" in bounds else f"{bounds['ge']:g}" if "ge" in bounds else ""
+    bounds = {
+        name: getattr(rule, name)
+        for rule in field.metadata
+        for name in ("ge", "gt", "le")
+        if hasattr(rule, name)
+    }
+    low = (
+        f"over {bounds['gt']:g}"
+        if "gt" in bounds
+        else f"{bounds['ge']:g}"
+        if "ge" in bounds
+        else ""
+    )
     return low and (f"{low} to {bounds['le']:,.7g}" if "le" in bounds else f"{low} or more")
 
 
 def option_rows(env_id: str) -> Rows:
     return [
-        {"option": name, "default": _typed(field.default), "values": _limits(field), "meaning": field.description}
+        {
+            "option": name,
+            "default": _typed(field.default),
+            "values": _limits(field),
+            "meaning": field.description,
+        }
         for name, field in game_class(env_id).Config.model_fields.items()
     ]
 
@@ -41,20 +59,27 @@ def option_rows(env_id: str) -> Rows:
 def setting_rows() -> Rows:
     fields = {algorithm: evolver_class(algorithm).Settings.model_fields for algorithm in ALGORITHMS}
     rows = []
-    for name, field in {name: field for own in fields.values() for name, field in own.items()}.items():
+    for name, field in {
+        name: field for own in fields.values() for name, field in own.items()
+    }.items():
         users = [algorithm for algorithm, own in fields.items() if name in own]
         owners = "all" if len(users) == len(fields) else ", ".join(users)
-        rows.append({"setting": name, "for": owners, "values": _limits(field), "meaning": field.description})
+        rows.append(
+            {"setting": name, "for": owners, "values": _limits(field), "meaning": field.description}
+        )
     return rows
 
 
 def default_rows(env_id: str) -> Rows:
     """Each setting's default under each algorithm."""
     specs = {name: make_spec({"env": env_id, "algorithm": name}) for name in ALGORITHMS}
-    values = {name: {"generations": spec.generations} | spec.settings for name, spec in specs.items()}
+    values = {
+        name: {"generations": spec.generations} | spec.settings for name, spec in specs.items()
+    }
     names = dict.fromkeys(key for own in values.values() for key in own if key != "neat")
     return [
-        {"setting": key} | {name: _typed(own[key]) if key in own else "" for name, own in values.items()}
+        {"setting": key}
+        | {name: _typed(own[key]) if key in own else "" for name, own in values.items()}
         for key in names
     ]
 
@@ -77,7 +102,9 @@ def sections() -> dict[str, Rows]:
     return {
         "Environments": games,
         **{f"Options of {env_id} (--set)": option_rows(env_id) for env_id in game_ids()},
-        "Algorithms": [{"name": name, "method": _first_line(evolver_class(name))} for name in ALGORITHMS],
+        "Algorithms": [
+            {"name": name, "method": _first_line(evolver_class(name))} for name in ALGORITHMS
+        ],
         "Settings of the algorithms (--tune)": setting_rows(),
         "Pretrained teams": pretrained_rows(),
     }

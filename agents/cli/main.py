@@ -46,7 +46,8 @@ def _carry_out(folder: Path, work: Callable[..., dict[str, Any]]) -> None:
                 )
             )
     except KeyboardInterrupt:
-        print(f"Stopped. Go on with: comm-envs resume {shlex.quote(str(folder))}", file=sys.stderr)
+        hint = f" Go on with: comm-envs resume {shlex.quote(str(folder))}"
+        print(f"Stopped.{hint if folder.exists() else ''}", file=sys.stderr)
         raise typer.Exit(130) from None
     output.run_result(folder, summary)
 
@@ -89,10 +90,12 @@ def evolve(
     from agents.cli.arguments import assignments, run_request, unused_folder
 
     typed = {"env": env, "algorithm": algorithm, "seed": seed, "generations": generations}
-    typed |= {"options": assignments("--set", changes), "settings": assignments("--tune", tune)}  # type: ignore[dict-item]
-    spec = agents.make_spec(run_request(config, typed))
+    tables = {"options": assignments("--set", changes), "settings": assignments("--tune", tune)}
+    spec = agents.make_spec(run_request(config, typed | tables))
     folder = out or unused_folder(f"{spec.env}-{spec.algorithm}-seed{spec.seed}")
-    _carry_out(folder, lambda progress: agents.evolve(out=folder, progress=progress, **spec.as_dict()))
+    _carry_out(
+        folder, lambda progress: agents.evolve(out=folder, progress=progress, **spec.as_dict())
+    )
 
 
 @app.command()
@@ -101,7 +104,9 @@ def resume(
     generations: Annotated[int | None, Option(help="Raise the run's budget to this.")] = None,
 ) -> None:
     """Finish a stopped run, exactly as if it had never stopped."""
-    _carry_out(folder, lambda progress: agents.resume(folder, generations=generations, progress=progress))
+    _carry_out(
+        folder, lambda progress: agents.resume(folder, generations=generations, progress=progress)
+    )
 
 
 @app.command()
@@ -133,7 +138,7 @@ def watch(
     changes: Sets = None,
     seed: TestSeed = 0,
 ) -> None:
-    """Watch a team. Keys: space pauses, right steps, up and down set the speed, N skips, Q quits."""
+    """Watch a team. Space pauses, right steps, up and down set the speed, N skips, Q quits."""
     import comm_envs
     from agents.cli import arguments
 
@@ -146,7 +151,8 @@ def watch(
 @app.command()
 def analyze(
     teams: Annotated[
-        list[str], Argument(metavar="AGENT...", help="Run folders, champion files or pretrained names.")
+        list[str],
+        Argument(metavar="AGENT...", help="Run folders, champion files or pretrained names."),
     ],
     out: Annotated[Path | None, Option(help="The report's folder. [default: under runs/]")] = None,
     episodes: Episodes = 1000,
@@ -163,7 +169,9 @@ def analyze(
         print(json.dumps(found, indent=1))
         return
     for name, each in found.items():
-        output.table([{"measure": key, "value": value} for key, value in headline(each).items()], name)
+        output.table(
+            [{"measure": key, "value": value} for key, value in headline(each).items()], name
+        )
     output.say(f"Report: {folder / 'report.html'}")
 
 
@@ -176,7 +184,9 @@ def _report_failures(failures: dict[str, str]) -> None:
 
 @app.command()
 def sweep(
-    plan: Annotated[Path, Argument(metavar="FILE.toml", help="The grid of settings, and the seeds.")],
+    plan: Annotated[
+        Path, Argument(metavar="FILE.toml", help="The grid of settings, and the seeds.")
+    ],
     out: StudyOut,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

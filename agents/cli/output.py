@@ -26,7 +26,9 @@ def say(text: str = "") -> None:
 
 def table(rows: Sequence[Mapping[str, Any]], title: str | None = None) -> None:
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    grid = Table(title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False)
+    grid = Table(
+        title=title, title_justify="left", title_style="bold", box=box.SIMPLE_HEAD, pad_edge=False
+    )
     for column in columns:
         grid.add_column(column, overflow="fold")
     for row in rows:
@@ -52,7 +54,9 @@ def progress_bar(unit: str) -> Iterator[Callable[..., None]]:
         *columns, console=console, transient=True, disable=not console.file.isatty()
     ) as bar:
         task = bar.add_task("starting (a first run compiles for some seconds)", total=None)
-        yield lambda done, total, note="": bar.update(task, completed=done, total=total, description=note)
+        yield lambda done, total, note="": bar.update(
+            task, completed=done, total=total, description=note
+        )
 
 
 def _interval(estimate: Mapping[str, float], form: str) -> str:
@@ -62,13 +66,16 @@ def _interval(estimate: Mapping[str, float], form: str) -> str:
 def evaluation(report: Mapping[str, Any]) -> None:
     name = report["score_name"]
     form = ".1%" if name == "accuracy" else ".3f"
-    say(f"{report['env']}: {name} {report[name]:{form}} on {report['episodes']:,} test episodes ({report['backend']})")
+    episodes = f"{report['episodes']:,} test episodes ({report['backend']})"
+    say(f"{report['env']}: {name} {report[name]:{form}} on {episodes}")
     rows = []
     for condition, result in report["conditions"].items():
         row = {"channel": condition, f"{name} [95% CI]": _interval(result["score"], form)}
         if name != "accuracy":
             row["solved [95% CI]"] = _interval(result["solved"], ".1%")
-        row["loss [paired 95% CI]"] = "" if condition == "intact" else _interval(result["loss"], form)
+        row["loss [paired 95% CI]"] = (
+            "" if condition == "intact" else _interval(result["loss"], form)
+        )
         rows.append(row)
     table(rows)
     if "held_out_accuracy" in report:

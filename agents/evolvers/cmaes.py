@@ -25,7 +25,9 @@ class CmaEs(FixedTopologyEvolver):
 
     def _begin(self) -> None:
         settings = self.settings
-        self._cma = CMA(self.first_vectors(1)[0], settings.sigma, population_size=settings.population)
+        self._cma = CMA(
+            self.first_vectors(1)[0], settings.sigma, population_size=settings.population
+        )
         self._expose()
 
     def _expose(self) -> None:

@@ -26,7 +26,9 @@ class GeneticAlgorithm(FixedTopologyEvolver):
 
     def _update(self, vectors: Array, fitness: Array) -> None:
         settings = self.settings
-        best = np.argsort(-fitness, kind="stable")[: max(1, round(settings.survivors * len(fitness)))]
+        best = np.argsort(-fitness, kind="stable")[
+            : max(1, round(settings.survivors * len(fitness)))
+        ]
         copies = vectors[np.resize(best, len(vectors))]
         mutates = self.rng.random(copies.shape) < settings.mutation_rate
         copies[mutates] += self.rng.normal(0, settings.sigma, mutates.sum())

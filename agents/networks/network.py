@@ -27,7 +27,7 @@ class Neuron(Options):
     activation: Activation = "sigmoid"
     aggregation: Aggregation = "sum"
     response: float = 1.0
-    time_constant: float = Field(1.0, gt=0)
+    time_constant: float = Field(default=1.0, gt=0)
 
 
 class Connection(Options):
@@ -47,7 +47,7 @@ class Network(Options):
     inputs: int = Field(ge=1, le=MAX_NEURONS)
     outputs: int = Field(ge=1, le=MAX_NEURONS)
     update: Update = "together"
-    dt: float = Field(1.0, gt=0)
+    dt: float = Field(default=1.0, gt=0)
     neurons: tuple[Neuron, ...] = Field(max_length=MAX_NEURONS)
     connections: tuple[Connection, ...] = Field(max_length=MAX_CONNECTIONS)
 
@@ -59,8 +59,10 @@ class Network(Options):
         if missing := set(range(self.outputs)) - keys:
             raise ValueError(f"a network lacks its output neuron {min(missing)}")
         for link in self.connections:
-            if link.target not in keys or not (link.source in keys or 0 < -link.source <= self.inputs):
+            if link.target not in keys or not (
+                link.source in keys or 0 < -link.source <= self.inputs
+            ):
                 raise ValueError(
-                    f"the connection {link.source} -> {link.target} names a neuron that is not there"
+                    f"the connection {link.source} -> {link.target} names a missing neuron"
                 )
         return self

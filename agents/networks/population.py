@@ -97,7 +97,9 @@ class Population:
     def of(cls, networks: Sequence[Network]) -> Self:
         shapes = {(net.inputs, net.outputs, net.update, net.dt) for net in networks}
         if len(shapes) != 1:
-            raise UsageError("a population needs networks with equal inputs, outputs, update and dt")
+            raise UsageError(
+                "a population needs networks with equal inputs, outputs, update and dt"
+            )
         neurons: list[float] = []
         edges: list[float] = []
         for member, network in enumerate(networks):
@@ -106,7 +108,9 @@ class Population:
                 neurons += (n.key, n.bias, *codes, n.response, n.time_constant)
             for link in network.connections:
                 edges += (member, link.source, link.target, link.weight)
-        return cls.pack(shapes.pop(), np.array([len(net.neurons) for net in networks]), neurons, edges)
+        return cls.pack(
+            shapes.pop(), np.array([len(net.neurons) for net in networks]), neurons, edges
+        )
 
     def network(self, member: int) -> Network:
         start, stop = self.first_neuron[member : member + 2]

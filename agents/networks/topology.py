@@ -60,7 +60,8 @@ class Topology:
         links = [(link.source, link.target) for link in ours.connections]
         activations = {neuron.key: neuron.activation for neuron in ours.neurons}
         if (
-            (network.inputs, network.outputs, network.update) != (ours.inputs, ours.outputs, ours.update)
+            (network.inputs, network.outputs, network.update)
+            != (ours.inputs, ours.outputs, ours.update)
             or weights.keys() - links
             or any(activations.get(key) != each.activation for key, each in theirs.items())
         ):

@@ -38,6 +38,7 @@ def evolve(
     """
     request = {"env": env, "algorithm": algorithm, "seed": seed, "generations": generations}
     run = Run(make_spec(request | {"options": options or {}, "settings": settings or {}}))
+    run.task.game(run.task.config, 1).reset(0)  # an impossible layout should leave no folder
     folder = Path(out)
     _require_unused(folder)
     with owning(folder):

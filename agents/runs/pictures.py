@@ -47,7 +47,9 @@ def networks_picture(team: Team) -> bytes:
         analysis.plot_network(edges, *task.feature_names(role), ax).set_title(role)
 
     def draw(axes: Any) -> None:
-        for ax, item in zip(axes if len(team.networks) > 1 else [axes], team.networks.items(), strict=True):
+        for ax, item in zip(
+            axes if len(team.networks) > 1 else [axes], team.networks.items(), strict=True
+        ):
             draw_one(ax, *item)
 
     return picture(draw, (4 + 2.5 * len(team.networks), 4.4), (1, len(team.networks)))

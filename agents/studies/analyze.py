@@ -23,7 +23,10 @@ MOST_DETAILED = 8  # teams that get a section of pictures
 
 
 def analyze(
-    agents: Sequence[PathLike], out: PathLike, episodes: int = 1000, options: Mapping[str, Any] | None = None
+    agents: Sequence[PathLike],
+    out: PathLike,
+    episodes: int = 1000,
+    options: Mapping[str, Any] | None = None,
 ) -> dict[str, dict[str, Any]]:
     """Measure each team, write a report into `out`, and return the measures by team.
 
@@ -38,7 +41,9 @@ def analyze(
         for name, team in teams.items()
     }
     report = Report("Analysis of communication")
-    report.table("measures", [{"team": name} | headline(each) for name, each in found.items()], _LEGEND)
+    report.table(
+        "measures", [{"team": name} | headline(each) for name, each in found.items()], _LEGEND
+    )
     signals = {
         name: analysis.concept_signals(team.env_id, team, **team.options)
         for name, team in teams.items()
@@ -92,10 +97,16 @@ def add_clusters(report: Report, names: list[str], systems: list[Array], groups:
         report.figure(
             "central-signals",
             picture(draw_central, (10, 2.4 * rows), (rows, 4)),
-            "Each cluster's central signal, and its share once noise has joined its nearest neighbor.",
+            "Each cluster's central signal, and its share once noise has joined in.",
         )
     columns = zip(names, groups, clusters.labels.tolist(), clusters.nearest.tolist(), strict=True)
-    report.data("clusters", [dict(zip(("system", "setting", "cluster", "nearest"), row, strict=True)) for row in columns])
+    report.data(
+        "clusters",
+        [
+            dict(zip(("system", "setting", "cluster", "nearest"), row, strict=True))
+            for row in columns
+        ],
+    )
     return clusters
 
 
@@ -129,7 +140,7 @@ def _add_team(
         add(
             "lexicon",
             picture(lambda axes: _draw_lexicon(lexicon, axes), (10, 6.4), (2, 2)),
-            "What is said in each situation, and what a robot does that hears one level from one side.",
+            "What is said in each situation, and what a listener does on hearing one level.",
         )
         for table, rows in lexicon.items():
             report.data(f"{prefix}-{table}", rows)

@@ -112,7 +112,9 @@ class Runner:
     def _is_finished(self, job: Job) -> bool:
         folder = self.folder(job.name)
         if (folder / stored.CONFIG).exists() and stored.read_spec(folder) != job.spec:
-            raise UsageError(f"{folder} holds a run with other settings; name another output folder")
+            raise UsageError(
+                f"{folder} holds a run with other settings; name another output folder"
+            )
         return (folder / stored.SUMMARY).exists()
 
     def _locally(self, jobs: Sequence[Job]) -> Generator[tuple[str, Result], None, None]:

@@ -63,7 +63,11 @@ def run(runner: Runner, quick: bool) -> list[Cell]:
     cells = []
     for name, request in _requests().items():
         if quick:
-            small = {"generations": 5, "options.physics": "compiled", "settings.validation_trials": 64}
+            small = {
+                "generations": 5,
+                "options.physics": "compiled",
+                "settings.validation_trials": 64,
+            }
             request = merged(request, small)
         cells.append(Cell({"experiment": name}, request, range(2 if quick else RUNS)))
     run_cells(runner, cells)
@@ -82,7 +86,9 @@ def _unseen(cell: Cell, runner: Runner) -> dict[str, list[float]]:
 def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
     by_name = {cell.labels["experiment"]: cell for cell in cells}
     unseen = {name: _unseen(cell, runner) for name, cell in by_name.items()}
-    histories = {name: list(map(read_history, cell.folders(runner))) for name, cell in by_name.items()}
+    histories = {
+        name: list(map(read_history, cell.folders(runner))) for name, cell in by_name.items()
+    }
     report.text(
         "Allen and Ballen (2012) give no geometry and no mutation rates, so these are ours, and "
         "scores cannot be compared one to one with their table. Doing nothing scores 0.5."
@@ -115,7 +121,9 @@ def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
                 ax.axhline(average, color="C0", ls="--", lw=1)
                 ax.axhline(best, color="C1", ls="--", lw=1)
 
-    caption = "Each generation's mean and best training fitness. Dashed lines are the paper's table."
+    caption = (
+        "Each generation's mean and best training fitness. Dashed lines are the paper's table."
+    )
     report.figure("trends", picture(draw_trends, (10, 5.4), (2, 3)), caption)
     steps = {"the paper's fixed network": unseen["fixed network"]}
     steps |= {name: each for name, each in unseen.items() if name not in TABLE_1}
@@ -132,6 +140,9 @@ def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
     report.figure("ablation", picture(draw_ablation, (10, 3.4), (1, 3)), "A dot for each run.")
     report.table(
         "ablation",
-        [{"step": name} | {key: spread(v, 3) for key, v in each.items()} for name, each in steps.items()],
-        "Each + keeps the steps above it. Champions play 1,000 unseen layouts under their own options.",
+        [
+            {"step": name} | {key: spread(v, 3) for key, v in each.items()}
+            for name, each in steps.items()
+        ],
+        "Each + keeps the steps above it. Champions play unseen layouts, with that step's options.",
     )

@@ -45,7 +45,9 @@ class Report:
             self.data(name, rows)
             columns = list(dict.fromkeys(column for row in rows for column in row))
             cells = [[shown(row.get(column)) for column in columns] for row in rows]
-            self._blocks.append({"kind": "table", "columns": columns, "rows": cells, "text": caption})
+            self._blocks.append(
+                {"kind": "table", "columns": columns, "rows": cells, "text": caption}
+            )
 
     def data(self, name: str, rows: Rows) -> None:
         """A CSV file that the page does not show."""

@@ -9,7 +9,10 @@ from agents.studies.jobs import Progress, Runner, require_study_folder
 from agents.studies.report import Report
 from comm_envs.errors import unknown
 
-_STUDIES = {"signaling": "agents.studies.signaling.study", "navigation": "agents.studies.navigation"}
+_STUDIES = {
+    "signaling": "agents.studies.signaling.study",
+    "navigation": "agents.studies.navigation",
+}
 
 
 class Reproduction(NamedTuple):
@@ -37,7 +40,9 @@ def reproduce(
         report = Report(study.TITLE)
         report.data("runs", rows)
         if quick:
-            report.text("This is the quick version: its few, short runs show the layout, not the results.")
+            report.text(
+                "This is the quick version: its few, short runs show the layout, not the results."
+            )
         report.text(
             f"{len(rows):,} runs, of which {len(runner.failures)} failed, with "
             f"{sum(row.get('generations_run', 0) for row in rows):,} generations in all. They took "

@@ -53,7 +53,9 @@ def sweep(
             rows += (own := cell.rows(runner))
             if done := [row for row in own if not row["error"]]:
                 summary += [
-                    cell.labels | {"metric": metric, "runs": len(done)} | summarize([row[metric] for row in done])
+                    cell.labels
+                    | {"metric": metric, "runs": len(done)}
+                    | summarize([row[metric] for row in done])
                     for metric in _METRICS
                 ]
         write_files(out, {RESULTS: table_text(rows), SUMMARY: table_text(summary)})
@@ -87,7 +89,11 @@ def _planned(plan: Mapping[str, Any]) -> tuple[list[Cell], list[Any]]:
     # A bare name in the grid is one of the game's options.
     paths = [name if name.partition(".")[0] in _RUN_KEYS else f"options.{name}" for name in axes]
     cells = [
-        Cell(dict(zip(axes, values, strict=True)), merged(base, dict(zip(paths, values, strict=True))), seeds)
+        Cell(
+            dict(zip(axes, values, strict=True)),
+            merged(base, dict(zip(paths, values, strict=True))),
+            seeds,
+        )
         for values in product(*axes.values())
     ]
     return cells, [job for cell in cells for job in cell.jobs()]

@@ -9,7 +9,7 @@ from comm_envs.registry import game_class
 from comm_envs.signaling.game import SignalGame
 
 
-def make_task(env_id: str, **options: Any) -> Task:
+def make_task(env_id: str, /, **options: Any) -> Task:
     """The task of a game. A newly registered game is treated like navigation."""
     is_signaling = issubclass(game_class(env_id), SignalGame)
     return (SignalingTask if is_signaling else TeamworkTask)(env_id, options)

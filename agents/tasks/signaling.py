@@ -77,7 +77,9 @@ class SignalingTask(Task):
 
     def is_perfect(self, fitness: float, solved: float, training: Training) -> bool:
         # A graded run goes on until its answers have a margin, which is what generalizes.
-        return solved == 1 and (not training.graded or fitness - training.success_bonus > -_SAFE_LOSS)
+        return solved == 1 and (
+            not training.graded or fitness - training.success_bonus > -_SAFE_LOSS
+        )
 
     def is_solved(self, selection_solved: float, test_solved: float) -> bool:
         return selection_solved == 1

@@ -102,7 +102,9 @@ class Task:
     ) -> Scores:
         """Play every team. `context`, such as a seed and a generation, decides the episodes."""
         is_training = purpose == Purpose.TRAINING
-        starts, episodes = self._trials(training.trials if is_training else training.validation_trials)
+        starts, episodes = self._trials(
+            training.trials if is_training else training.validation_trials
+        )
         teams = candidates.size
         scores = Scores(np.empty(teams), np.empty(teams))
         batches = min(teams, -(-teams * episodes // self.batch_worlds))

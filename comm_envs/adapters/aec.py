@@ -15,7 +15,7 @@ class AEC(parallel_to_aec_wrapper):
 
     def __init__(self, env_id: str, **options: Any) -> None:
         super().__init__(Parallel(env_id, **options))
-        self.agents = []
+        self.agents: list[str] = []
         self.max_cycles = self.env.max_cycles
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:

@@ -24,7 +24,7 @@ class Parallel(ParallelEnv):
         self.render_mode = render_mode
         self._viewer = make_viewer(batch, render_mode)
         self.possible_agents = list(batch.seats)
-        self.agents = []
+        self.agents: list[str] = []
         self.max_cycles = getattr(batch.config, "max_cycles", None)
         """If the game has this option, a new value takes effect at the next reset."""
         self.state_space = batch.state_space
@@ -57,7 +57,9 @@ class Parallel(ParallelEnv):
             self._viewer.begin(self.batch)
         return self._observations(), {agent: {"success": False} for agent in self.agents}
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         agents, batch = self.agents, self.batch
         if not agents:
             raise ResetNeeded("no episode is running: call reset() before step()")

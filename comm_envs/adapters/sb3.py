@@ -80,7 +80,9 @@ class SB3VecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if np.count_nonzero(finished):
             columns = (self._returns, self._lengths, step.success, step.truncated)
-            ends = zip(*(column[finished].repeat(agents).tolist() for column in columns), strict=True)
+            ends = zip(
+                *(column[finished].repeat(agents).tolist() for column in columns), strict=True
+            )
             envs = finished.repeat(agents).nonzero()[0].tolist()
             for env, (total, length, success, truncated) in zip(envs, ends, strict=True):
                 infos[env] = {
@@ -108,7 +110,9 @@ class SB3VecEnv(VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         raise UsageError("a batch's options are fixed when it is made")
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
+    ) -> list[Any]:
         if method_name != "render":
             raise UsageError(f"a batch has no separate envs to call {method_name} on")
         return list(self._gallery.render())

@@ -28,9 +28,10 @@ class Seats:
             raise unknown("seat", seat, [*batch.seats, "all"])
         else:
             # A copy, since several envs may be handed the same policy.
-            self._partner = make_policy(batch, copy.deepcopy(partner))
+            policy = make_policy(batch, copy.deepcopy(partner))
             role = batch.seats[seat][0]
             self._partner_roles = [r for r in batch.roles if r != role or batch.roles[r].count > 1]
+            self._partner = policy if self._partner_roles else None
         self._is_dict = seat == "all" and len(batch.roles) > 1
         self.observation_space = self._space("observation_space")
         self.action_space = self._space("action_space")

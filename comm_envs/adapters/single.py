@@ -52,7 +52,7 @@ class SingleAgentEnv(gymnasium.Env[Any, Any]):
             self._viewer.follow(self.batch)
         return self._seats.observations(0), reward, terminated, truncated, {"success": success}
 
-    def render(self) -> Array | None:  # type: ignore[override]
+    def render(self) -> Array | None:
         return self._viewer.render() if self._viewer else None
 
     def close(self) -> None:

@@ -45,7 +45,9 @@ class NativeVectorEnv(VectorEnv):
     ) -> tuple[Any, dict[str, Any]]:
         options = dict(options or {})
         mask = options.pop("reset_mask", self._everywhere)
-        self._seats.reset(self.batch.consecutive_seeds(seed), mask, starts_from(self.batch, options))
+        self._seats.reset(
+            self.batch.consecutive_seeds(seed), mask, starts_from(self.batch, options)
+        )
         self._gallery.update(self.batch, mask)
         return self._seats.observations(), self._info()
 

@@ -54,4 +54,6 @@ def tsne_map(waveforms: ArrayLike, seed: int = 0) -> Array:
     """The rows as [systems, 2] points, for drawing."""
     rows = as_rows("waveforms", waveforms, 3)
     perplexity = min(30.0, (len(rows) - 1) / 2)
-    return TSNE(perplexity=perplexity, metric="chebyshev", init="random", random_state=seed).fit_transform(rows)
+    return TSNE(
+        perplexity=perplexity, metric="chebyshev", init="random", random_state=seed
+    ).fit_transform(rows)

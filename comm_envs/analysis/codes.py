@@ -43,7 +43,9 @@ def concept_signals(env_id: str, policy: PolicyLike, **options: Any) -> Array:
     """
     config = _channel_config(env_id, options)
     env, starts = make_batch(env_id, config.size, **options), {"concept": np.arange(config.size)}
-    return sent_signals(config, record(env, policy, episode_seeds(Purpose.TEST, config.size), starts))
+    return sent_signals(
+        config, record(env, policy, episode_seeds(Purpose.TEST, config.size), starts)
+    )
 
 
 def concept_accuracies(
@@ -70,7 +72,7 @@ def noise_curve(
 
     drawn = list(_channel_config(env_id, options).drawn)
     delivered = concept_signals(env_id, policy, **options)[drawn, :-1]
-    played = (play_test(env_id, policy, episodes, **options | {"noise": sigma}) for sigma in sigmas)
+    played = (play_test(env_id, policy, episodes, **dict(options, noise=sigma)) for sigma in sigmas)
     return {
         "sigma": list(sigmas),
         "accuracy": [float(outcome.scores.mean()) for outcome in played],

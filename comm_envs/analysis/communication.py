@@ -24,7 +24,9 @@ from comm_envs.signaling.game import SignalGame
 _RECORDED_ROBOT_STEPS = 160_000
 
 
-def _recorded(env_id: str, policy: PolicyLike, episodes: int, options: Any) -> tuple[BatchEnv, Recording]:
+def _recorded(
+    env_id: str, policy: PolicyLike, episodes: int, options: Any
+) -> tuple[BatchEnv, Recording]:
     cases = make_batch(env_id, 1, **options).test_starts()
     period = max(map(len, cases.values()), default=1)
     episodes = whole_number("episodes", episodes, 2, 100_000) + -episodes % period
@@ -38,7 +40,9 @@ def _listening(env: BatchEnv, policy: PolicyLike, recording: Recording) -> float
     usual = replay(env, policy, recording, lambda heard: heard)
     changed = replay(env, policy, recording, lambda heard: heard[others])
     if isinstance(env, SignalGame):
-        usual_guess, changed_guess = (_guesses(each["receiver"][-1, :, 0]) for each in (usual, changed))
+        usual_guess, changed_guess = (
+            _guesses(each["receiver"][-1, :, 0]) for each in (usual, changed)
+        )
         return float(np.mean(usual_guess != changed_guess))
     effects = []
     for name, role in env.roles.items():
@@ -57,7 +61,9 @@ def _guesses(actions: Array) -> Array:
     return actions.argmax(1) if actions.shape[1] > 1 else np.rint(actions[:, 0])
 
 
-def positive_listening(env_id: str, policy: PolicyLike, episodes: int = 200, **options: Any) -> float:
+def positive_listening(
+    env_id: str, policy: PolicyLike, episodes: int = 200, **options: Any
+) -> float:
     """How much listeners' actions change when they hear another episode's signals instead.
 
     This is the share of final guesses that change, or for robots the mean change of the wheels as
@@ -67,7 +73,9 @@ def positive_listening(env_id: str, policy: PolicyLike, episodes: int = 200, **o
     return _listening(env, policy, recording)
 
 
-def measure(env_id: str, policy: PolicyLike, episodes: int = 1000, **options: Any) -> dict[str, Any]:
+def measure(
+    env_id: str, policy: PolicyLike, episodes: int = 1000, **options: Any
+) -> dict[str, Any]:
     """A JSON-ready report: test scores under interventions, and the measures of the code."""
     report = evaluate(env_id, policy, episodes, **options)
     probe = make_batch(env_id, 1, **options)

@@ -51,7 +51,9 @@ def robot_lexicon(
         if (picked := running & (where == index)).any():
             low, median, high = np.quantile(speech[picked], (0.25, 0.5, 0.75)).tolist()
             share = float(picked.sum() / running.sum() / env.config.n_robots)
-            says.append({"situation": name, "share": share, "low": low, "median": median, "high": high})
+            says.append(
+                {"situation": name, "share": share, "low": low, "median": median, "high": high}
+            )
     on_target = recording.observations["robot"][..., ON_TARGET] > 0
     listeners = {"searching": running & (where == 0), "on a target": running & on_target}
     responses = []

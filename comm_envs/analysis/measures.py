@@ -59,7 +59,10 @@ def topographic_similarity(
     NaN if either set of distances is constant.
     """
     same_length(meanings=as_rows("meanings", meanings), signals=as_rows("signals", signals))
-    both = _distances("meanings", meanings, meaning_distance), _distances("signals", signals, signal_distance)
+    both = (
+        _distances("meanings", meanings, meaning_distance),
+        _distances("signals", signals, signal_distance),
+    )
     if any(np.ptp(each) <= 1e-6 * each.max() for each in both):
         return math.nan
     # Rounding errors would otherwise break ties between equal distances.

@@ -43,7 +43,15 @@ def plot_signals(signals: ArrayLike, ax: Axes | None = None, legend: bool = True
     for concept, (signal, color) in enumerate(zip(array, _colors(len(array)), strict=True)):
         for channel, samples in enumerate(signal.T):
             style, label = ("-", "--", ":", "-.")[channel % 4], None if channel else concept
-            ax.plot(range(1, len(samples) + 1), samples, style, color=color, marker=marker, ms=3, label=label)
+            ax.plot(
+                range(1, len(samples) + 1),
+                samples,
+                style,
+                color=color,
+                marker=marker,
+                ms=3,
+                label=label,
+            )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     if legend and len(array) <= _MOST_LABELS:
         _side_legend(ax, "concept")
@@ -57,21 +65,25 @@ def plot_constellation(points: ArrayLike, ax: Axes | None = None) -> Axes:
     ax.axhline(0, color="0.85", zorder=0)
     ax.scatter(x, y, c=_colors(len(x)), s=50)
     for concept in range(len(x) if len(x) <= _MOST_LABELS else 0):
-        ax.annotate(str(concept), (x[concept], y[concept]), (0, 7), textcoords="offset points", ha="center")
+        ax.annotate(
+            str(concept), (x[concept], y[concept]), (0, 7), textcoords="offset points", ha="center"
+        )
     ax.margins(0.15)
     ax.set_aspect("equal", "datalim")
     return ax
 
 
 def plot_fitness(curves: Mapping[str, ArrayLike], ax: Axes | None = None) -> Axes:
-    """Named [generations] curves, or [runs, generations] ones as a mean with a band of one sigma."""
+    """Named [generations] curves, or [runs, generations] ones as a mean and one sigma."""
     ax = _axes(ax, xlabel="generation", ylabel="fitness")
     for name, curve in curves.items():
         runs = as_rows(name, np.atleast_2d(curve))
         mean, spread, steps = runs.mean(0), runs.std(0), np.arange(runs.shape[1])
         (line,) = ax.plot(mean, label=name, lw=1.3, marker="o" if len(mean) <= 30 else None, ms=3)
         if len(runs) > 1:
-            ax.fill_between(steps, mean - spread, mean + spread, color=line.get_color(), alpha=0.18, lw=0)
+            ax.fill_between(
+                steps, mean - spread, mean + spread, color=line.get_color(), alpha=0.18, lw=0
+            )
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if len(curves) > 1:
         ax.legend(fontsize="small", loc="lower right")
@@ -102,9 +114,10 @@ def plot_network(
             ax.scatter(*places[source], s=520, facecolors="none", edgecolors=color, **style)
         else:
             ends = places[source], places[target]
-            arrow = {"arrowstyle": "-|>", "mutation_scale": 9, "connectionstyle": "arc3,rad=0.08"}
-            ax.add_patch(FancyArrowPatch(*ends, shrinkA=7, shrinkB=7, color=color, **arrow | style))
-    ax.scatter(*np.transpose(list(places.values())), s=170, c="white", edgecolors="0.2", zorder=3)
+            style |= {"arrowstyle": "-|>", "mutation_scale": 9, "connectionstyle": "arc3,rad=0.08"}
+            ax.add_patch(FancyArrowPatch(*ends, shrinkA=7, shrinkB=7, color=color, **style))
+    xs, ys = np.transpose(list(places.values()))
+    ax.scatter(xs, ys, s=170, c="white", edgecolors="0.2", zorder=3)
     for row, name in enumerate(inputs):
         ax.text(-0.12, places[-1 - row][1], name, ha="right", va="center", fontsize="small")
     for row, name in enumerate(outputs):
@@ -115,26 +128,32 @@ def plot_network(
 
 
 def plot_clusters(
-    points: ArrayLike, labels: ArrayLike, groups: Sequence[str] | None = None, ax: Axes | None = None
+    points: ArrayLike,
+    labels: ArrayLike,
+    groups: Sequence[str] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """A t-SNE map: colored and numbered by cluster, gray for noise, with a marker for each group."""
+    """A t-SNE map: colored by cluster, gray for noise, with a marker for each group."""
     ax, points, labels = _axes(ax), np.asarray(points), np.asarray(labels)
     colors = np.vstack([_colors(labels.max() + 1), (0.75, 0.75, 0.75, 1)])[labels]
     names = np.array([""] * len(labels) if groups is None else groups)
     for index, name in enumerate(dict.fromkeys(names)):
         marker = "os^Dv<>P"[index % 8]
-        ax.scatter(*points[names == name].T, c=colors[names == name], marker=marker, alpha=0.85)
+        xs, ys = points[names == name].T
+        ax.scatter(xs, ys, c=colors[names == name], marker=marker, alpha=0.85)
         ax.scatter([], [], c="0.3", marker=marker, label=name)
     for label in range(labels.max() + 1):
         at = np.median(points[labels == label], axis=0)
-        ax.annotate(str(label), at, (10, 10), textcoords="offset points", weight="bold")
+        ax.annotate(str(label), (at[0], at[1]), (10, 10), textcoords="offset points", weight="bold")
     ax.set(xticks=[], yticks=[])
     if groups is not None:
         _side_legend(ax)
     return ax
 
 
-def plot_conditions(conditions: Mapping[str, Any], name: str = "score", ax: Axes | None = None) -> Axes:
+def plot_conditions(
+    conditions: Mapping[str, Any], name: str = "score", ax: Axes | None = None
+) -> Axes:
     """The `conditions` of an evaluation: each score with its confidence interval."""
     ax = _axes(ax, xlabel=name)
     mean, low, high = np.transpose([list(each["score"].values()) for each in conditions.values()])

@@ -11,16 +11,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
 from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 16
 TILE_BYTES = 256  # `load_tile` takes enough lanes to hide the latency of a chain of additions
 
 Lanes: TypeAlias = Any
+intrinsic: Any = extending.intrinsic  # callers leave out its first argument, which confuses mypy
 _CONTRACT = ("contract",)  # allows fused multiply-add, but no reordering
 
 
@@ -230,7 +231,9 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
         if array.dtype == types.boolean:
             data = builder.zext(values[2], vector)
         else:
-            data = _convert(context, builder, values[2], value, _LanesType(array.dtype, value.width))
+            data = _convert(
+                context, builder, values[2], value, _LanesType(array.dtype, value.width)
+            )
             # Keeps LLVM from making masked stores, which are very slow on AMD processors.
             data = _llvm("arithmetic.fence")(builder, data)
         builder.store(data, pointer, align=1)

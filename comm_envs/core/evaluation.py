@@ -43,11 +43,18 @@ def share_interval(flags: Array) -> Estimate:
     center = (share + _Z**2 / (2 * count)) / (1 + _Z**2 / count)
     margin = _Z * math.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2))
     margin /= 1 + _Z**2 / count
-    return Estimate(share, max(min(center - margin, share), 0.0), min(max(center + margin, share), 1.0))
+    return Estimate(
+        share, max(min(center - margin, share), 0.0), min(max(center + margin, share), 1.0)
+    )
 
 
 def play_test(
-    env_id: str, policy: PolicyLike, episodes: int = 1000, seed: int = 0, cases: dict[str, Array] | None = None, **options: Any
+    env_id: str,
+    policy: PolicyLike,
+    episodes: int = 1000,
+    seed: int = 0,
+    cases: dict[str, Array] | None = None,
+    **options: Any,
 ) -> Outcome:
     """Play test episodes. Equal seeds give equal episodes, so two policies' scores can be paired.
 

@@ -34,7 +34,11 @@ class Options(BaseModel):
                 raise unknown(kind, name, cls.model_fields)
             if hasattr(value, "tolist"):
                 value = value.tolist()
-            if isinstance(value, str) and field.default is None and value.lower() in ("none", "all"):
+            if (
+                isinstance(value, str)
+                and field.default is None
+                and value.lower() in ("none", "all")
+            ):
                 value = None  # TOML and the command line have no null
             elif isinstance(value, str) and "Literal" in str(field.annotation):
                 value = value.lower()

@@ -45,7 +45,9 @@ class RandomPolicy:
         """It has no memory."""
 
     def act(self, observations: ByRole) -> ByRole:
-        return {name: self._draw(self._roles[name], len(seen)) for name, seen in observations.items()}
+        return {
+            name: self._draw(self._roles[name], len(seen)) for name, seen in observations.items()
+        }
 
     def _draw(self, role: Role, worlds: int) -> Array:
         shape, space = (worlds, role.count, role.action_size), role.action_space

@@ -13,7 +13,11 @@ from comm_envs.core.options import option
 SONAR, ON_TARGET, HEARING = range(8), 8, range(9, 13)  # features of an observation
 LEFT, RIGHT, SPEECH = range(3)  # features of an action
 QUADRANTS = ("front", "left", "back", "right")
-OBSERVATION_NAMES = (*(f"sonar {i}" for i in SONAR), "on target", *(f"hears {q}" for q in QUADRANTS))
+OBSERVATION_NAMES = (
+    *(f"sonar {i}" for i in SONAR),
+    "on target",
+    *(f"hears {q}" for q in QUADRANTS),
+)
 ACTION_NAMES = ("left wheel", "right wheel", "speech")
 MAX_STRIDE = 20  # body radii that a robot may cover in a step; substeps grow with it
 

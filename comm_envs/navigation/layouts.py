@@ -25,7 +25,13 @@ def _is_clear(discs: Array, count: int, world: int, x: float, y: float, distance
 
 @helper
 def _scatter(
-    rules: Rules, discs: Array, radius: float, others: Array, placed: int, streams: Streams, world: int
+    rules: Rules,
+    discs: Array,
+    radius: float,
+    others: Array,
+    placed: int,
+    streams: Streams,
+    world: int,
 ) -> bool:
     """Place discs apart from each other and from the first `placed` discs of the other kind."""
     span, apart = rules.arena_size - 2 * radius, rules.robot_radius + rules.target_radius
@@ -44,7 +50,12 @@ def _scatter(
 
 @helper
 def draw_layout(
-    rules: Rules, robots: Array, targets: Array, given: tuple[bool, bool], streams: Streams, world: int
+    rules: Rules,
+    robots: Array,
+    targets: Array,
+    given: tuple[bool, bool],
+    streams: Streams,
+    world: int,
 ) -> bool:
     """Draw whichever of (robots, targets) is not `given`, and tell whether there was room."""
     has_robots, has_targets = given

@@ -57,7 +57,9 @@ def drive(rules: Rules, actions: Array, robots: Array, first: int, live: Lanes) 
 
 
 @helper
-def _shift(rules: Rules, robots: Array, robot: int, first: int, dx: Lanes, dy: Lanes, on: Lanes) -> None:
+def _shift(
+    rules: Rules, robots: Array, robot: int, first: int, dx: Lanes, dy: Lanes, on: Lanes
+) -> None:
     """Move a disc in the lanes that are `on`, up to the walls."""
     low, high = rules.robot_radius, rules.arena_size - rules.robot_radius
     x, y = load(robots, (robot, X, first)), load(robots, (robot, Y, first))

@@ -26,7 +26,7 @@ _buffers = _Buffers()
 
 
 class PymunkWorld:
-    """Frictionless discs between four walls, for one episode: only a fresh space repeats exactly."""
+    """Frictionless discs within four walls, for one episode: only a fresh space repeats exactly."""
 
     def __init__(self, config: NavigationConfig, places: list[list[float]]) -> None:
         self._config, self._start = config, places
@@ -40,7 +40,9 @@ class PymunkWorld:
         low, high = -thickness, config.arena_size + thickness
         corners = [(low, low), (high, low), (high, high), (low, high)]
         for side in range(4):
-            space.add(pymunk.Segment(space.static_body, corners[side - 1], corners[side], thickness))
+            space.add(
+                pymunk.Segment(space.static_body, corners[side - 1], corners[side], thickness)
+            )
         for x, y in places:
             body = pymunk.Body(1.0, math.inf)
             body.position = x, y

@@ -69,7 +69,12 @@ def sense(rules: Rules, robots: Array, observations: Array, first: int, live: La
             ahead, left = dx * cos + dy * sin, dy * cos - dx * sin
             # Signs along the two diagonals give the quadrant, so no angle can wrap around.
             a, b = ahead + left, ahead - left
-            within = ((a >= 0) & (b > 0), (a > 0) & (b <= 0), (a <= 0) & (b < 0), (a < 0) & (b >= 0))
+            within = (
+                (a >= 0) & (b > 0),
+                (a > 0) & (b <= 0),
+                (a <= 0) & (b < 0),
+                (a < 0) & (b >= 0),
+            )
             said = load(robots, (other, SAID, first))
             for quadrant in range(4):
                 closer = within[quadrant] & (squared < nearest[quadrant])

@@ -64,7 +64,9 @@ class NavigationViewer(Viewer):
         trails = self._pixels(np.array(self._trail))
         for age in range(1, len(trails)):
             fade = 0.92 - 0.5 * (age + _TRAIL - len(trails)) / _TRAIL
-            for robot, (start, end) in enumerate(zip(*trails[age - 1 : age + 1].tolist(), strict=True)):
+            for robot, (start, end) in enumerate(
+                zip(*trails[age - 1 : age + 1].tolist(), strict=True)
+            ):
                 if start != end:
                     canvas.line(start, end, blend(_color(robot), PANEL, fade), 2)
         self._draw_sonar(canvas)
@@ -85,7 +87,9 @@ class NavigationViewer(Viewer):
             canvas.disc(center, radius, blend(color, PANEL, 0.68 if count >= room else 0.88))
             canvas.disc(center, radius, blend(color, PANEL, 0.3), 2)
             inward = 1 if target[1] > config.arena_size / 2 else -1
-            labels.append((center + np.array([0, inward * (radius + 13)]), f"{count} / {room}", color))
+            labels.append(
+                (center + np.array([0, inward * (radius + 13)]), f"{count} / {room}", color)
+            )
         return labels
 
     def _draw_sonar(self, canvas: Canvas) -> None:
@@ -96,7 +100,10 @@ class NavigationViewer(Viewer):
         values = self._sonar.repeat(2, 1)
         reach = config.robot_radius + (1 - values) * config.sonar_range
         for robot, center in enumerate(self._robots[:, :2]):
-            start, ends = self._pixels(center), self._pixels(center + rays[robot] * reach[robot, :, None])
+            start, ends = (
+                self._pixels(center),
+                self._pixels(center + rays[robot] * reach[robot, :, None]),
+            )
             for end, value in zip(ends.tolist(), values[robot], strict=True):
                 canvas.line(start, end, blend(MUTED, PANEL, 0.35 if value > 0 else 0.84))
 
@@ -109,20 +116,29 @@ class NavigationViewer(Viewer):
             quadrants = (np.degrees(np.arctan2(dy, dx) - heading) + 45) % 360 // 90
             audible = (distances <= self.config.hearing_radius) & (distances > 0)
             for quadrant in np.unique(quadrants[audible]):
-                speaker = int(np.where(audible & (quadrants == quadrant), distances, np.inf).argmin())
+                speaker = int(
+                    np.where(audible & (quadrants == quadrant), distances, np.inf).argmin()
+                )
                 said = self._speech[-1][speaker]
                 start, end = self._pixels(places[[speaker, listener]])
                 along = (end - start) / np.hypot(*(end - start))
                 aside = np.array([-along[1], along[0]]) * 5  # so that a reply has its own lane
                 if said > _AUDIBLE:
-                    color, tip = blend(_color(speaker), PANEL, 0.5 - 0.5 * said), end + aside - along * body
+                    color, tip = (
+                        blend(_color(speaker), PANEL, 0.5 - 0.5 * said),
+                        end + aside - along * body,
+                    )
                     canvas.line(start + aside, tip - along * 8, color, 1 + round(2 * said))
                     canvas.arrow_head(tip, along, 12, color)
 
     def _draw_robots(self, canvas: Canvas) -> None:
         body = self.config.robot_radius * self._scale
         for robot, (*place, heading) in enumerate(self._robots):
-            center, color, said = self._pixels(np.array(place)), _color(robot), self._speech[-1][robot]
+            center, color, said = (
+                self._pixels(np.array(place)),
+                _color(robot),
+                self._speech[-1][robot],
+            )
             if said > _AUDIBLE:
                 canvas.disc(center, body * (1.1 + 0.4 * said), blend(color, PANEL, 0.45), 2)
             canvas.disc(center, body, color)
@@ -158,5 +174,11 @@ class NavigationViewer(Viewer):
         ):
             y = 482 + 24 * line
             canvas.line((left, y), (left + 28, y), color, 1 if name == "sonar" else 2)
-            canvas.text({"hears": "speaker to listener"}.get(name, name), (left + 44, y), 13, MUTED, "midleft")
+            canvas.text(
+                {"hears": "speaker to listener"}.get(name, name),
+                (left + 44, y),
+                13,
+                MUTED,
+                "midleft",
+            )
         canvas.arrow_head(np.array([left + 34, 482]), np.array([1, 0]), 11, INK)

@@ -74,7 +74,10 @@ class Canvas:
             self.line(start, end, color, width)
 
     def arrow_head(self, tip: Array, direction: Array, length: float, color: Color) -> None:
-        back, side = tip - direction * length, np.array([-direction[1], direction[0]]) * length / 2.4
+        back, side = (
+            tip - direction * length,
+            np.array([-direction[1], direction[0]]) * length / 2.4,
+        )
         corners = [tuple(tip), tuple(back + side), tuple(back - side)]
         pygame.draw.polygon(self.surface, color, corners)
         pygame.draw.aalines(self.surface, color, True, corners)

@@ -34,7 +34,7 @@ def watch(
 ) -> None:
     """Show test episodes in a window, or write them to a .gif or .mp4 file.
 
-    By default a window plays on, and a file holds one episode, or one for each of up to 10 concepts.
+    By default a window plays on, and a file holds one episode, or up to 10 concepts.
     """
     env = make_reference(env_id, 1, **options)
     viewer = viewer_for(env)
@@ -51,7 +51,9 @@ def watch(
         _to_file(plays, viewer.fps, Path(out))
 
 
-def _episode(env: BatchEnv, policy: PolicyLike, viewer: Viewer, seed: int, number: int) -> Iterator[Canvas]:
+def _episode(
+    env: BatchEnv, policy: PolicyLike, viewer: Viewer, seed: int, number: int
+) -> Iterator[Canvas]:
     seeds = episode_seeds(Purpose.TEST, number + 1, seed)[-1:]
     starts = {name: values[number % len(values)] for name, values in env.test_starts().items()}
     observations, player = env.reset(seeds, starts=starts), make_policy(env, policy)
@@ -76,7 +78,7 @@ def _to_file(plays: Iterator[Iterator[Canvas]], fps: int, out: Path) -> None:
         if kind == ".mp4":
             with imageio.get_writer(partial, fps=fps, quality=8) as writer:
                 for frame in frames:
-                    writer.append_data(frame)  # type: ignore[attr-defined]
+                    writer.append_data(frame)
         else:
             first, *rest = (
                 Image.fromarray(frame).quantize(method=Image.Quantize.FASTOCTREE)

@@ -3,7 +3,18 @@
 import numpy as np
 
 from comm_envs.core.batch import Array
-from comm_envs.rendering.canvas import BAD, GOOD, INK, MUTED, PANEL, PAPER, RULE, SERIES, Canvas, blend
+from comm_envs.rendering.canvas import (
+    BAD,
+    GOOD,
+    INK,
+    MUTED,
+    PANEL,
+    PAPER,
+    RULE,
+    SERIES,
+    Canvas,
+    blend,
+)
 from comm_envs.rendering.viewer import Viewer
 from comm_envs.signaling.config import ChannelConfig, ReferentialConfig
 from comm_envs.signaling.game import SignalGame
@@ -22,26 +33,39 @@ class SignalViewer(Viewer):
         seen = batch.observations["receiver"][world, 0]
         if self.steps == 0:
             self._concept, self._answer = int(batch.concepts[world]), int(batch.answers[world])
-            self._candidates = seen[config.heard_size :].reshape(config.shown, -1).copy() if config.shown else None
+            self._candidates = (
+                seen[config.heard_size :].reshape(config.shown, -1).copy() if config.shown else None
+            )
             self._sent: list[Array] = []
             self._heard: list[Array] = []
             return
         sent, heard = batch.actions["sender"][world, 0], seen[: config.heard_size]
         if config.alphabet:
             heard = heard.reshape(config.channels, -1).argmax(1)
-            sent = sent.reshape(config.channels, -1).argmax(1) if config.continuous_actions else sent
+            sent = (
+                sent.reshape(config.channels, -1).argmax(1) if config.continuous_actions else sent
+            )
         else:
             sent = sent.clip(*config.sample_range)
         self._sent.append(sent.astype(float))
         self._heard.append(heard.astype(float))
         guess = batch.actions["receiver"][world, 0]
-        self._guess = int(guess.argmax() if len(guess) > 1 else np.rint(guess[0].clip(-1, config.answers)))
+        self._guess = int(
+            guess.argmax() if len(guess) > 1 else np.rint(guess[0].clip(-1, config.answers))
+        )
 
     def _draw(self, canvas: Canvas) -> None:
         config = self.config
         is_object = isinstance(config, ReferentialConfig)
         table = config.feature_table()
-        canvas.text("Referential game" if is_object else "Signaling game", (16, 24), 17, INK, "midleft", True)
+        canvas.text(
+            "Referential game" if is_object else "Signaling game",
+            (16, 24),
+            17,
+            INK,
+            "midleft",
+            True,
+        )
         canvas.text(f"step {self.steps} / {config.window}", (784, 24), 14, MUTED, "midright")
         for center, title in ((_SENDER, "sender"), (_RECEIVER, "receiver")):
             canvas.box((center - 72, 48, 144, 272), PANEL)
@@ -62,7 +86,13 @@ class SignalViewer(Viewer):
         if self._candidates is not None:
             for place, bits in enumerate(self._candidates[:4]):
                 is_picked = self.steps > 0 and place == self._guess
-                canvas.text(str(place), (_RECEIVER - 60, 208 + 20 * place), 12, color if is_picked else RULE, bold=True)
+                canvas.text(
+                    str(place),
+                    (_RECEIVER - 60, 208 + 20 * place),
+                    12,
+                    color if is_picked else RULE,
+                    bold=True,
+                )
                 _draw_bits(canvas, bits, _RECEIVER + 6, 208 + 20 * place)
         elif table is not None and self.steps and 0 <= self._guess < len(table):
             _draw_bits(canvas, table[self._guess], _RECEIVER, 224)
@@ -72,9 +102,14 @@ class SignalViewer(Viewer):
 
     def _draw_waveform(self, canvas: Canvas) -> None:
         config = self.config
-        sent, heard = (np.reshape(rows, (-1, config.channels)) for rows in (self._sent, self._heard))
+        sent, heard = (
+            np.reshape(rows, (-1, config.channels)) for rows in (self._sent, self._heard)
+        )
         top = config.alphabet - 1 if config.alphabet else 1.0
-        low, high = heard.min(initial=sent.min(initial=0.0)), heard.max(initial=sent.max(initial=top))
+        low, high = (
+            heard.min(initial=sent.min(initial=0.0)),
+            heard.max(initial=sent.max(initial=top)),
+        )
         xs = np.linspace(_LEFT, _RIGHT, config.window)
 
         def height(values: Array) -> Array:
@@ -92,7 +127,9 @@ class SignalViewer(Viewer):
         radius = 5 if config.window <= 30 else 2
         for channel in range(config.channels):
             color = SERIES[channel % len(SERIES)]
-            points = np.column_stack([xs[: len(sent)] + 4 * min(channel, 3), height(sent[:, channel])])
+            points = np.column_stack(
+                [xs[: len(sent)] + 4 * min(channel, 3), height(sent[:, channel])]
+            )
             canvas.path(points, color, 2)
             for point, y in zip(points, height(heard[:, channel]), strict=True):
                 if config.noise:

@@ -68,7 +68,8 @@ class Genes(NamedTuple):
         names = owners * MAX_KEY + self.nodes[:, KEY].astype(np.int64)
         inner = edges[edges[:, 1 + SOURCE] >= 0].astype(np.int64)
         sources, targets = (
-            names.searchsorted(inner[:, 0] * MAX_KEY + inner[:, 1 + end]) for end in (SOURCE, TARGET)
+            names.searchsorted(inner[:, 0] * MAX_KEY + inner[:, 1 + end])
+            for end in (SOURCE, TARGET)
         )
         depths = np.zeros(len(names), np.int64)
         for _ in range(sizes.max()):
@@ -122,7 +123,9 @@ class Breeder:
         """The children of rows of (fitter parent, mate or -1), and the next unused node key."""
         fitter, count = parents[:, 0], len(parents)
         nodes = np.empty(((old.first_node[fitter + 1] - old.first_node[fitter]).sum() + count, 6))
-        links = np.empty(((old.first_link[fitter + 1] - old.first_link[fitter]).sum() + 3 * count, 5))
+        links = np.empty(
+            ((old.first_link[fitter + 1] - old.first_link[fitter]).sum() + 3 * count, 5)
+        )
         first_node, first_link = np.zeros((2, count + 1), np.int64)
         next_key = variation.breed(
             tuple(self._rules),

@@ -93,7 +93,9 @@ def genome_config(wiring: Wiring, table: dict[str, Any]) -> Any:
 class NeatPopulation:
     genes: Genes
 
-    def __init__(self, wiring: Wiring, size: int, table: dict[str, Any], rng: random.Random) -> None:
+    def __init__(
+        self, wiring: Wiring, size: int, table: dict[str, Any], rng: random.Random
+    ) -> None:
         def parsed(owner: Any, keys: dict[str, Any]) -> Any:
             return owner.parse_config({key: str(table[key]) for key in keys})
 
@@ -139,7 +141,9 @@ class NeatPopulation:
         if not self.genomes:
             return
         children = self.genomes.values()
-        parents = np.array([each.parents if each.place < 0 else (each.place, -1) for each in children])
+        parents = np.array(
+            [each.parents if each.place < 0 else (each.place, -1) for each in children]
+        )
         self.genes, self._next_key = self._breeder.breed(
             self.genes, parents, generation, self._next_key, self._rng.getrandbits(64)
         )

@@ -113,7 +113,9 @@ def _checked(key: str, value: Any) -> Any:
         least = int(key in ("max_stagnation", "min_species_size"))
         return whole_number(name, value, least, 500 if key == "num_hidden" else 10**9)
     if kind is float:
-        low, high = (0, 1) if key.endswith(("_prob", "_rate", "survival_threshold")) else (-1e9, 1e9)
+        low, high = (
+            (0, 1) if key.endswith(("_prob", "_rate", "survival_threshold")) else (-1e9, 1e9)
+        )
         if not isinstance(value, int | float) or not low <= value <= high:
             raise UsageError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
         return float(value)

@@ -72,7 +72,9 @@ def run_convergence(runner: Runner, budget: Budget) -> list[Cell]:
 def fixed_cells(budget: Budget) -> Iterator[Cell]:
     for setting in SETTINGS:
         for trained in TRAINED_SIZES:
-            yield cell("zero-shot", setting, budget, {"trained": trained}, zero_shot_options(trained))
+            yield cell(
+                "zero-shot", setting, budget, {"trained": trained}, zero_shot_options(trained)
+            )
         for trials, sigma in product((1, 3), SIGMAS):
             labels = {"trials": trials, "noise": sigma}
             options = noise_options(setting, sigma)
@@ -84,7 +86,7 @@ def fixed_cells(budget: Budget) -> Iterator[Cell]:
 def beyond_cells(budget: Budget) -> Iterator[Cell]:
     """The cases that the paper could not solve, or solved poorly, under CMA-ES's defaults."""
     for setting in SETTINGS:
-        cases = [
+        cases: list[tuple[str, dict[str, Any], dict[str, Any]]] = [
             ("cmaes-vocabulary", {}, {"vocabulary_size": LARGEST_VOCABULARY}),
             ("cmaes-referential", {}, {"objects": max(OBJECT_COUNTS)}),
             ("cmaes-zero-shot", {"trained": 3}, zero_shot_options(3)),

@@ -22,7 +22,9 @@ _APART = (
 
 
 def run(runner: Runner, quick: bool) -> list[Cell]:
-    neat, cmaes = (Budget(2, 40), Budget(1, 40)) if quick else (Budget(paper.RUNS, None), Budget(10, None))
+    neat, cmaes = (
+        (Budget(2, 40), Budget(1, 40)) if quick else (Budget(paper.RUNS, None), Budget(10, None))
+    )
     cells = experiments.run_convergence(runner, neat)
     rest = [*experiments.fixed_cells(neat), *experiments.beyond_cells(cmaes)]
     run_cells(runner, rest)
@@ -40,16 +42,20 @@ def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
     report.table("table-3", tables.zero_shot(results), f"Table 3: concepts right, of 10. {_APART}")
     report.heading("Noise")
     for number, trials in ((4, 1), (5, 3)):
-        caption = f"Table {number}: percent right on 1,000 fresh trials, after {trials} a concept in training."
+        caption = f"Table {number}: percent right on 1,000 trials, trained on {trials} a concept."
         report.table(f"table-{number}", tables.noise(results, trials), f"{caption} {_APART}")
     report.heading("Referential game")
     report.table("referential", tables.referential(results), "Section 5.4.")
     unlimited = {name(s): results.runs("referential", s, objects=5) for s in SETTINGS[::2]}
-    report.figure("figure-5", figures.trends(unlimited), "Figure 5: best fitness so far, with 5 objects.")
+    report.figure(
+        "figure-5", figures.trends(unlimited), "Figure 5: best fitness so far, with 5 objects."
+    )
     _constellations(report, results)
     _clusters(report, results)
     report.heading("Past the paper")
-    report.text("The same games, with a fixed CTRNN pair, a graded loss and CMA-ES at its defaults.")
+    report.text(
+        "The same games, with a fixed CTRNN pair, a graded loss and CMA-ES at its defaults."
+    )
     report.table(
         "cmaes-solved",
         tables.beyond_solved(results),
@@ -78,7 +84,9 @@ def _convergence(report: Report, results: Results) -> None:
         "tests whether we need more than twice their generations (Mann-Whitney, Holm-corrected).",
     )
     usual = {
-        f"{name(s)}, {usual_size(s)} concepts": results.runs("convergence", s, vocabulary_size=usual_size(s))
+        f"{name(s)}, {usual_size(s)} concepts": results.runs(
+            "convergence", s, vocabulary_size=usual_size(s)
+        )
         for s in SETTINGS
     }
     caption = "Figure 3: best fitness so far, as mean and standard deviation over the runs."
@@ -88,8 +96,14 @@ def _convergence(report: Report, results: Results) -> None:
 def _constellations(report: Report, results: Results) -> None:
     report.heading("Signals and constellations")
     examples = {
-        "figures-1-and-6": ("Figures 1 and 6: without noise", results.runs("convergence", _EXAMPLE, vocabulary_size=5)),
-        "figure-7": ("Figure 7: sigma 0.1, 3 trials", results.runs("noise", _EXAMPLE, trials=3, noise=0.1)),
+        "figures-1-and-6": (
+            "Figures 1 and 6: without noise",
+            results.runs("convergence", _EXAMPLE, vocabulary_size=5),
+        ),
+        "figure-7": (
+            "Figure 7: sigma 0.1, 3 trials",
+            results.runs("noise", _EXAMPLE, trials=3, noise=0.1),
+        ),
     }
     for file, (caption, runs) in examples.items():
         if runs:
@@ -98,7 +112,7 @@ def _constellations(report: Report, results: Results) -> None:
             report.figure(
                 file,
                 figures.stages(steps[:-1][:3] + steps[-1:]),
-                f"{caption}. The first and last champions of the limited-regression run of median length.",
+                f"{caption}. Champions of the limited-regression run of median length.",
             )
 
 
@@ -120,13 +134,20 @@ def _clusters(report: Report, results: Results) -> None:
     report.table(
         "cluster-shares",
         [
-            {"source": source, "clusters": len(each), "shares": ", ".join(f"{share:.0%}" for share in each)}
+            {
+                "source": source,
+                "clusters": len(each),
+                "shares": ", ".join(f"{share:.0%}" for share in each),
+            }
             for source, each in (("ours", shares), ("paper", paper.CLUSTER_SHARES))
         ],
     )
     dimensions = Counter(analysis.constellation(system).dimension for system in systems)
     report.table(
         "dimensions",
-        [{"dimension": dimension, "systems": count} for dimension, count in sorted(dimensions.items())],
+        [
+            {"dimension": dimension, "systems": count}
+            for dimension, count in sorted(dimensions.items())
+        ],
         "The dimension of their constellations. The paper finds at most 2.",
     )

@@ -69,7 +69,9 @@ def convergence(results: Results) -> Rows:
     return rows
 
 
-def _beside(runs: Sequence[Path], values: list[float], published: paper.Published) -> dict[str, Any]:
+def _beside(
+    runs: Sequence[Path], values: list[float], published: paper.Published
+) -> dict[str, Any]:
     gap = None
     if published and len(values) > 1:
         difference = np.mean(values) - published[0]
@@ -89,7 +91,9 @@ def zero_shot(results: Results) -> Rows:
         for trained, published in zip(TRAINED_SIZES, paper.ZERO_SHOT[setting], strict=True):
             runs = results.runs("zero-shot", setting, trained=trained)
             right = [accuracies(run, 10).sum() for run in converged(runs)]
-            rows.append({"setting": name(setting), "trained": trained} | _beside(runs, right, published))
+            rows.append(
+                {"setting": name(setting), "trained": trained} | _beside(runs, right, published)
+            )
     return rows
 
 
@@ -99,7 +103,9 @@ def noise(results: Results, trials: int) -> Rows:
         for sigma, published in zip(SIGMAS, paper.NOISE[trials][setting], strict=True):
             runs = results.runs("noise", setting, trials=trials, noise=sigma)
             right = [100 * accuracies(run).mean() for run in converged(runs)]
-            rows.append({"setting": name(setting), "sigma": sigma} | _beside(runs, right, published))
+            rows.append(
+                {"setting": name(setting), "sigma": sigma} | _beside(runs, right, published)
+            )
     return rows
 
 
@@ -154,7 +160,9 @@ def beyond_noise(results: Results) -> Rows:
                 "sigma": sigma,
                 "cmaes": spread(right),
                 "paper's_best": best,
-                "error_ratio": round(float(100 - np.mean(right)) / (100 - best), 3) if right else None,
+                "error_ratio": round(float(100 - np.mean(right)) / (100 - best), 3)
+                if right
+                else None,
             }
         )
     return rows

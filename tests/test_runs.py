@@ -1,0 +1,234 @@
+import errno
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import gymnasium
+import numpy as np
+import pytest
+from games import COMMAND, NAVIGATION, REFERENTIAL, SIGNAL
+
+import agents
+import comm_envs
+from agents.files import owning
+from comm_envs import UsageError
+from comm_envs.core.seeds import Purpose, episode_seeds
+
+HARD = {"decoding": "classification", "amplitude": "limited", "vocabulary_size": 7, "noise": 0.3}
+SMALL = {"population": 10, "trials": 3, "validation_trials": 16}
+SHORT = {"max_cycles": 30, "physics": "compiled"}
+REQUESTS = {
+    "signal-neat": {"env": SIGNAL, "options": HARD, "settings": {"neat": {"max_stagnation": 5}}},
+    "robots-neat": {"env": NAVIGATION, "algorithm": "neat", "options": SHORT, "settings": SMALL},
+    "robots-feed-forward": {
+        "env": NAVIGATION,
+        "algorithm": "neat",
+        "options": SHORT,
+        "settings": SMALL | {"neat": {"feed_forward": True, "activation_default": "sigmoid"}},
+    },
+    **{
+        f"{name}-{algorithm}": {
+            "env": env,
+            "algorithm": algorithm,
+            "options": options,
+            "settings": SMALL | more,
+        }
+        for algorithm in ("ga", "es", "cmaes")
+        for name, env, options, more in (
+            ("signal", SIGNAL, HARD, {"patience": 4}),
+            ("robots", NAVIGATION, SHORT, {}),
+        )
+    },
+}
+RESULT_FILES = ("champion.json", "history.csv", "summary.json")
+
+
+def results(folder):
+    return [(folder / name).read_bytes() for name in RESULT_FILES]
+
+
+@pytest.mark.parametrize("name", REQUESTS)
+def test_a_run_restored_at_every_generation_equals_an_unbroken_one(name):
+    """neat-python 190 and 287. Nor may other users of `random` change a run, or it them."""
+    spec = agents.make_spec(REQUESTS[name] | {"generations": 25, "seed": 3})
+    unbroken, broken = agents.Run(spec), agents.Run(spec)
+    random.seed(0)
+    while not unbroken.finished:
+        unbroken.step()
+    assert random.random() == random.Random(0).random()
+    while not broken.finished:
+        broken.step()
+        state, broken = json.loads(json.dumps(broken.state(), allow_nan=False)), agents.Run(spec)
+        broken.restore(state)
+    assert broken.state() | {"seconds": 0} == unbroken.state() | {"seconds": 0}
+    other = agents.Run(spec.model_copy(update={"seed": 4}))
+    other.step()
+    assert other.history[0].tolist() != unbroken.history[0].tolist()
+
+
+@pytest.mark.parametrize(("name", "generations"), [("signal-neat", 400), ("robots-ga", 400)])
+def test_sigkill_at_any_moment_resumes_to_the_same_result(name, generations, tmp_path):
+    request = REQUESTS[name] | {"generations": generations}
+    agents.evolve(out=tmp_path / "unbroken", **request)
+    folder = tmp_path / "killed"
+    # Checkpoints take most of the time here, so that kills land inside them too.
+    script = f"""
+import os, agents, agents.runs.folder as stored
+def progress(run):
+    print(flush=True)
+    if run.generations % 3 == 0: stored.save_checkpoint(stored.Path({str(folder)!r}), run)
+if os.path.exists({str(folder)!r}): agents.resume({str(folder)!r}, progress=progress)
+else: agents.evolve(out={str(folder)!r}, progress=progress, **{request!r})
+"""
+    for delay in (0.0, 0.11, 0.23):
+        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            time.sleep(delay)
+            process.kill()
+    assert (folder / "checkpoint.json").exists()
+    assert not (folder / "summary.json").exists()
+    agents.resume(folder)
+    assert results(folder) == results(tmp_path / "unbroken")
+
+
+def test_ctrl_c_saves_and_says_how_to_go_on(tmp_path):
+    arguments = ["evolve", SIGNAL, "--generations", "1000000", "--out", tmp_path]
+    arguments += [f"--set={name}={value}" for name, value in HARD.items()]
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        while not (tmp_path / "champion.json").exists():
+            assert process.poll() is None
+            time.sleep(0.05)
+        saved = len((tmp_path / "history.csv").read_text().splitlines())
+        time.sleep(0.3)
+        process.send_signal(signal.SIGINT)
+        assert process.stderr.read() == f"Stopped. Go on with: comm-envs resume {tmp_path}\n"
+    assert process.returncode == 130
+    assert len((tmp_path / "history.csv").read_text().splitlines()) > saved
+
+
+def test_a_finished_run_can_be_extended(tmp_path):
+    agents.evolve(out=tmp_path / "long", generations=30, **REQUESTS["signal-neat"])
+    agents.evolve(out=tmp_path / "extended", generations=10, **REQUESTS["signal-neat"])
+    assert agents.resume(tmp_path / "extended", generations=30)["generations"] == 30
+    assert results(tmp_path / "extended") == results(tmp_path / "long")
+
+
+def test_a_full_disk_loses_no_finished_work(tmp_path, monkeypatch):
+    agents.evolve(out=tmp_path, generations=10, **REQUESTS["signal-neat"])
+    before, calls = (tmp_path / "checkpoint.json").read_bytes(), []
+
+    def fill_after_one_file(descriptor):
+        calls.append(descriptor)
+        if len(calls) > 1:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(OSError, match=r"No space.*checkpoint\.json"),
+    ):
+        patch.setattr(os, "fsync", fill_after_one_file)
+        agents.resume(tmp_path, generations=20)
+    assert (tmp_path / "checkpoint.json").read_bytes() == before
+    assert not list(tmp_path.glob("*.partial"))
+    assert agents.resume(tmp_path)["generations"] == 20
+
+
+def test_a_folder_is_never_overwritten_or_shared(tmp_path):
+    with owning(tmp_path), pytest.raises(UsageError, match="in use by another process"):
+        agents.evolve(SIGNAL, tmp_path)
+    agents.evolve(SIGNAL, tmp_path)
+    before = results(tmp_path)
+    with pytest.raises(UsageError, match="never overwritten"):
+        agents.evolve(SIGNAL, tmp_path, seed=1)
+    with owning(tmp_path), pytest.raises(UsageError, match="in use by another process"):
+        agents.resume(tmp_path)
+    assert results(tmp_path) == before
+
+
+def test_scores_depend_on_neither_threads_nor_batching():
+    run = agents.Run(
+        agents.make_spec({"env": NAVIGATION, "options": SHORT, "settings": {"trials": 40}})
+    )
+    teams, before = run.evolver.ask(), comm_envs.set_threads(3)
+    together = run.task.score(teams, run.settings, 0).fitness
+    comm_envs.set_threads(before)
+    alone = [
+        run.task.score(teams.select([team]), run.settings, 0).fitness[0] for team in (0, 41, 99)
+    ]
+    assert together[[0, 41, 99]].tolist() == alone
+
+
+def test_training_validation_and_test_seeds_never_meet():
+    for purpose in Purpose:
+        seeds = np.concatenate([episode_seeds(purpose, 1000, seed, 7) for seed in range(100)])
+        assert set((seeds >> np.uint64(62)).tolist()) == {purpose.value}
+        assert len(set(seeds.tolist())) == len(seeds)
+
+
+def finished(env, algorithm, **request):
+    run = agents.Run(agents.make_spec({"env": env, "algorithm": algorithm, **request}))
+    while not run.finished:
+        run.step()
+    return run
+
+
+@pytest.mark.parametrize(
+    ("env", "algorithm", "options"),
+    [
+        (SIGNAL, "ga", {"amplitude": "limited"}),
+        (SIGNAL, "es", {"decoding": "classification"}),
+        (
+            SIGNAL,
+            "cmaes",
+            {"vocabulary_size": 10, "decoding": "classification", "amplitude": "limited"},
+        ),
+        (
+            SIGNAL,
+            "cmaes",
+            {"channels": 2, "decoding": "classification", "continuous_actions": True},
+        ),
+        (SIGNAL, "cmaes", {"alphabet": 3, "vocabulary_size": 3}),
+        (REFERENTIAL, "cmaes", {"objects": 8}),
+    ],
+)
+def test_the_graded_baselines_solve_their_games(env, algorithm, options):
+    assert finished(env, algorithm, options=options).team().evaluate()["accuracy"] == 1
+
+
+def test_zero_shot_generalizes_without_ever_seeing_held_out_concepts(monkeypatch):
+    game, met = agents.make_task(SIGNAL).game, set()
+    step = game._step
+    monkeypatch.setattr(game, "_step", lambda env: (met.update(env.concepts.tolist()), step(env)))
+    run = finished(SIGNAL, "cmaes", options={"vocabulary_size": 10, "concepts": [0, 1, 2]})
+    assert met == {0, 1, 2}
+    assert run.team().evaluate()["held_out_accuracy"] == 1
+
+
+@pytest.mark.parametrize("algorithm", ["ga", "neat", "es", "cmaes"])
+def test_robots_learn_to_find_targets(algorithm):
+    settings = {"population": 48, "trials": 16, "validation_trials": 128}
+    run = finished(NAVIGATION, algorithm, generations=60, settings=settings)
+    assert comm_envs.play_test(NAVIGATION, run.team(), 500, physics="compiled").scores.mean() > 0.6
+
+
+@pytest.mark.parametrize("algorithm", ["ga", "neat"])
+def test_a_quiet_start_has_no_hearing_or_speech_weights(algorithm):
+    teams = agents.Run(agents.make_spec({"env": NAVIGATION, "algorithm": algorithm})).evolver.ask()
+    for link in teams.networks(7)["robot"].connections:
+        assert (link.weight == 0) == (link.source < -9 or link.target == 2)
+
+
+def test_a_loaded_team_can_partner_a_learner(tmp_path):
+    agents.evolve(SIGNAL, tmp_path, options={"amplitude": "limited"})
+    team = agents.load(tmp_path)
+    env = gymnasium.make(SIGNAL, seat="sender_0", partner=team, **team.options)
+    for concept in range(5):
+        observation, info = env.reset(options={"concept": concept})
+        team.reset()
+        for _ in range(10):
+            observation, *_, info = env.step(team.act({"sender_0": observation})["sender_0"])
+        assert info["success"]
