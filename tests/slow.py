@@ -49,7 +49,7 @@ def sonar(config, robots, robot):
     reach = config.robot_radius + config.sonar_range
 
     def ray(degrees):
-        end = (x, y) + pymunk.Vec2d(reach, 0).rotated(heading + math.radians(degrees))
+        end = pymunk.Vec2d(x, y) + pymunk.Vec2d(reach, 0).rotated(heading + math.radians(degrees))
         hit = space.segment_query_first((x, y), end, 0, pymunk.ShapeFilter())
         return (
             min(1, 1 - (hit.alpha * reach - config.robot_radius) / config.sonar_range) if hit else 0

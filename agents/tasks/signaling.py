@@ -21,18 +21,17 @@ _PAPER = {
     "validate_every": 0,
 }
 _GRADED = {
-    "generations": 6000,
-    "population": 32,
-    "trials": 32,
+    "generations": 4000,
+    "population": 48,
+    "trials": 16,
     "validate_every": 20,
     "validation_trials": 1024,
-    "hidden": (0, 2, 4),
-    "update": "in_order",
-    "patience": 100,
+    "hidden": (0, 3),
+    "initial_spread": 0.7,
+    "patience": 60,
 }
-_SEARCH: dict[str, dict[str, Any]] = {"cmaes": {"sigma": 0.5}}
 _HUGE = 1e100
-_MISS_SCALE = 0.5
+_MISS_SCALE = 3.0  # much lower, and a search gives up on hard concepts to perfect the rest
 _SAFE_LOSS = 0.001
 
 
@@ -56,7 +55,7 @@ class SignalingTask(Task):
         }
 
     def defaults(self, algorithm: str) -> dict[str, Any]:
-        return _PAPER if algorithm == "neat" else _GRADED | _SEARCH.get(algorithm, {})
+        return _PAPER if algorithm == "neat" else _GRADED
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         config = self.config
@@ -84,7 +83,7 @@ class SignalingTask(Task):
     def is_solved(self, selection_solved: float, test_solved: float) -> bool:
         return selection_solved == 1
 
-    def _trials(self, trials: int) -> tuple[dict[str, Array], int]:
+    def trials(self, trials: int) -> tuple[dict[str, Array], int]:
         is_random = self.config.noise or self.config.shown
         concepts = np.tile(self.config.drawn, trials if is_random else 1)
         return {"concept": concepts}, len(concepts)
@@ -103,7 +102,7 @@ class SignalingTask(Task):
 
 def _regression_loss(misses: Array) -> Array:
     """Squared near the answer and logarithmic far from it, so that no episode drowns the rest."""
-    return np.log1p((misses / _MISS_SCALE) ** 2)
+    return (2 * _MISS_SCALE) ** 2 * np.log1p((misses / _MISS_SCALE) ** 2)  # 1 at a miss of 0.5
 
 
 def _classification_loss(scores: Array, answers: Array) -> Array:

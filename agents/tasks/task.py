@@ -102,7 +102,7 @@ class Task:
     ) -> Scores:
         """Play every team. `context`, such as a seed and a generation, decides the episodes."""
         is_training = purpose == Purpose.TRAINING
-        starts, episodes = self._trials(
+        starts, episodes = self.trials(
             training.trials if is_training else training.validation_trials
         )
         teams = candidates.size
@@ -140,7 +140,7 @@ class Task:
             del self._idle[:-16]  # sizes that are no longer asked for
         return self.game(self.config, worlds), self.policy(candidates)
 
-    def _trials(self, trials: int) -> tuple[dict[str, Array], int]:
+    def trials(self, trials: int) -> tuple[dict[str, Array], int]:
         """The starts that every team meets, and how many episodes that makes."""
         return {}, trials
 

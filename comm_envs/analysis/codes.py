@@ -72,7 +72,8 @@ def noise_curve(
 
     drawn = list(_channel_config(env_id, options).drawn)
     delivered = concept_signals(env_id, policy, **options)[drawn, :-1]
-    played = (play_test(env_id, policy, episodes, **dict(options, noise=sigma)) for sigma in sigmas)
+    noisy: list[dict[str, Any]] = [options | {"noise": sigma} for sigma in sigmas]
+    played = (play_test(env_id, policy, episodes, **each) for each in noisy)
     return {
         "sigma": list(sigmas),
         "accuracy": [float(outcome.scores.mean()) for outcome in played],

@@ -10,7 +10,7 @@ from typing import Any
 import numba
 
 # Without numba's runtime, passing an array to a helper costs no reference counting.
-_FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_jit: Any = functools.partial(numba.njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 
 @functools.cache
@@ -23,9 +23,9 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and cache it on disk."""
     # numba only notices edits to the kernel's own file, not to the helpers compiled into it.
     function.__qualname__ += f"_{_digest(Path(inspect.getfile(function)).parent):08x}"
-    return numba.njit(cache=True, **_FLAGS)(function)
+    return _jit(cache=True)(function)
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function into the kernels that call it."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_FLAGS)(function)
+    return _jit(forceinline=True, no_cpython_wrapper=True)(function)

@@ -192,7 +192,7 @@ def any_lane(typing: Any, mask: Any) -> Any:
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, width: int) -> Any:
     kind, index_kind = signature.args[:2]
-    if isinstance(index_kind, types.BaseTuple):
+    if hasattr(index_kind, "types"):
         parts = list(zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True))
     else:
         parts = [(values[1], index_kind)]
