@@ -13,13 +13,11 @@ import agents
 import comm_envs
 
 
-def _length(batch: comm_envs.BatchEnv) -> int:
-    return getattr(batch.config, "window", None) or batch.config.max_cycles
-
-
-def _episodes(env: Any, step: Callable[[Any], object], sample: Callable[[], Any], reset: bool) -> float:
+def _episodes(
+    env: Any, step: Callable[[Any], object], sample: Callable[[], Any], reset: bool
+) -> float:
     batch, pool = env.unwrapped.batch, [sample() for _ in range(4)]
-    steps = _length(batch)
+    steps = batch.config.episode_steps
     env.reset()
 
     def episode() -> None:
@@ -43,7 +41,9 @@ def aec(game: str, **options: Any) -> float:
             env.last()
             env.step(action)
 
-    return _episodes(env, turns, lambda: [env.action_space(a).sample() for a in env.possible_agents], True)
+    return _episodes(
+        env, turns, lambda: [env.action_space(a).sample() for a in env.possible_agents], True
+    )
 
 
 def single(game: str, **options: Any) -> float:
@@ -54,7 +54,10 @@ def single(game: str, **options: Any) -> float:
 def vector(game: str, worlds: int, **options: Any) -> float:
     """The steps that only reset a world are timed, but not counted."""
     env = gymnasium.make_vec(game, worlds, **options)
-    pool, steps = [env.action_space.sample() for _ in range(4)], _length(env.batch)
+    pool, steps = (
+        [env.action_space.sample() for _ in range(4)],
+        env.unwrapped.batch.config.episode_steps,
+    )
     env.reset(seed=0)
 
     def episode() -> None:
@@ -83,10 +86,10 @@ def batch(game: str, worlds: int, **options: Any) -> float:
 
     def episode() -> None:
         env.reset()
-        for _ in range(_length(env)):
+        for _ in range(env.config.episode_steps):
             env.step(actions)
 
-    return per_second(episode, _length(env) * worlds)
+    return per_second(episode, env.config.episode_steps * worlds)
 
 
 def evolution(game: str, warm_up: int = 0, span: int = 1, **request: Any) -> tuple[float, float]:
@@ -96,12 +99,12 @@ def evolution(game: str, warm_up: int = 0, span: int = 1, **request: Any) -> tup
         run.step()
     rate = per_second(lambda: [run.step() for _ in range(span)], span)
     episodes = run.evolver.ask().size * run.task.trials(run.settings.trials)[1]
-    return rate, rate * episodes * _length(run.task.game(run.task.config, 1))
+    return rate, rate * episodes * run.task.config.episode_steps
 
 
 def frames(game: str, **options: Any) -> float:
     env = gymnasium.make(game, render_mode="rgb_array", **options)
     env.reset(seed=0)
-    for _ in range(min(60, _length(env.unwrapped.batch))):
+    for _ in range(min(60, env.unwrapped.batch.config.episode_steps)):
         env.step(env.action_space.sample())
     return per_second(env.render)

@@ -53,7 +53,9 @@ def pymunk_steps() -> float:
     """World steps a second of four robots with 64 ray queries from Python, and nothing else."""
     space, bodies = pymunk.Space(), []
     corners = [(0, 0), (7, 0), (7, 7), (0, 7)]
-    space.add(*(pymunk.Segment(space.static_body, corners[i - 1], corners[i], 0.1) for i in range(4)))
+    space.add(
+        *(pymunk.Segment(space.static_body, corners[i - 1], corners[i], 0.1) for i in range(4))
+    )
     for robot in range(4):
         body = pymunk.Body(1, math.inf)
         body.position = 1.5 + robot, 3.5

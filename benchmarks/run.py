@@ -35,7 +35,9 @@ Rows = Iterator[tuple[Any, ...]]
 
 def peer(name: str) -> dict[str, float]:
     python = os.environ.get(f"PEER_PYTHON_{name.upper()}", sys.executable)
-    done = subprocess.run([python, Path(__file__).with_name("peers.py"), name], capture_output=True, text=True)
+    done = subprocess.run(
+        [python, Path(__file__).with_name("peers.py"), name], capture_output=True, text=True
+    )
     if done.returncode:
         print(f"{name} is left out: {done.stderr.splitlines()[-1]}", file=sys.stderr)
         return {}
@@ -60,16 +62,41 @@ def comparisons() -> Rows:
     lone_ga = on_one_thread(lambda: ours.evolution(NAVIGATION, 50, 10)[1])
     large = (NAVIGATION, 65536)
     for name, rate, rival, theirs in (
-        ("Signaling, Parallel env", ours.parallel(SIGNAL), "mpe2 simple_speaker_listener", mpe2.get("speaker_listener")),
-        ("Signaling, vector env", signals, "VMAS simple_speaker_listener", vmas.get("speaker_listener")),
-        ("Navigation, Parallel env on pymunk", ours.parallel(NAVIGATION), "mpe2 simple_spread", mpe2.get("spread")),
+        (
+            "Signaling, Parallel env",
+            ours.parallel(SIGNAL),
+            "mpe2 simple_speaker_listener",
+            mpe2.get("speaker_listener"),
+        ),
+        (
+            "Signaling, vector env",
+            signals,
+            "VMAS simple_speaker_listener",
+            vmas.get("speaker_listener"),
+        ),
+        (
+            "Navigation, Parallel env on pymunk",
+            ours.parallel(NAVIGATION),
+            "mpe2 simple_spread",
+            mpe2.get("spread"),
+        ),
         ("Navigation, vector env", robots, "JaxMARL simple_spread", jaxmarl.get("spread")),
         ("Navigation, vector env", robots, "VMAS navigation", vmas.get("navigation")),
-        ("Co-evolution generations, one thread", pairs, "loop over pairs with neat.ctrnn", plain.neat_generations(CLASSIFICATION)),
+        (
+            "Co-evolution generations, one thread",
+            pairs,
+            "loop over pairs with neat.ctrnn",
+            plain.neat_generations(CLASSIFICATION),
+        ),
         ("GA evolution", ga, "pymunk loop with Python rays", loop),
         ("NEAT evolution", neat, "our GA", ga),
         ("GA evolution", ga, "the same on one thread", lone_ga),
-        ("Navigation batch of 65,536", ours.batch(*large), "the same on one thread", on_one_thread(lambda: ours.batch(*large))),
+        (
+            "Navigation batch of 65,536",
+            ours.batch(*large),
+            "the same on one thread",
+            on_one_thread(lambda: ours.batch(*large)),
+        ),
     ):
         if theirs:
             yield name, rate, rival, theirs, f"{rate / theirs:,.{2 if rate < 3 * theirs else 1}f}x"
@@ -84,11 +111,22 @@ def interfaces() -> Rows:
         "40 robots": (NAVIGATION, CROWD | {"max_cycles": 50}),
     }
     yield "World steps a second", *games
-    for name, measure in {"Parallel": ours.parallel, "AEC": ours.aec, "Gymnasium": ours.single}.items():
+    for name, measure in {
+        "Parallel": ours.parallel,
+        "AEC": ours.aec,
+        "Gymnasium": ours.single,
+    }.items():
         yield name, *(measure(game, **options) for game, options in games.values())
-    for name, many in {"Vector": ours.vector, "Stable-Baselines3": ours.sb3, "Batch": ours.batch}.items():
+    for name, many in {
+        "Vector": ours.vector,
+        "Stable-Baselines3": ours.sb3,
+        "Batch": ours.batch,
+    }.items():
         for worlds in (1, 64, 4096):
-            yield f"{name}, {worlds:,}", *(many(game, worlds, **options) for game, options in games.values())
+            yield (
+                f"{name}, {worlds:,}",
+                *(many(game, worlds, **options) for game, options in games.values()),
+            )
     yield "Frames drawn", *(ours.frames(game, **options) for game, options in games.values())
 
 
@@ -103,20 +141,39 @@ def evolvers() -> Rows:
     }
     yield "Generations a second", *cases
     for algorithm in ("neat", "ga", "es", "cmaes"):
-        yield algorithm, *(ours.evolution(game, algorithm=algorithm, **request)[0] for game, request in cases.values())
+        yield (
+            algorithm,
+            *(
+                ours.evolution(game, algorithm=algorithm, **request)[0]
+                for game, request in cases.values()
+            ),
+        )
     big = {"algorithm": "neat", "settings": {"neat": {"num_hidden": 50}}}
-    yield "neat, 50 hidden neurons", ours.evolution(SIGNAL, **big)[0], None, None, ours.evolution(NAVIGATION, **big)[0], None
+    yield (
+        "neat, 50 hidden neurons",
+        ours.evolution(SIGNAL, **big)[0],
+        None,
+        None,
+        ours.evolution(NAVIGATION, **big)[0],
+        None,
+    )
 
 
 def tools() -> Rows:
     yield "Seconds", "signal-regression-limited", "referential", "navigation-best"
-    teams = [agents.load(name) for name in ("signal-regression-limited", "referential", "navigation-best")]
+    teams = [
+        agents.load(name)
+        for name in ("signal-regression-limited", "referential", "navigation-best")
+    ]
 
     def seconds(work: Callable[[Any], object]) -> list[float]:
         return [1 / per_second(lambda team=team: work(team)) for team in teams]
 
     yield "One condition, 1,000 episodes", *seconds(lambda team: team.evaluate(conditions=[]))
-    yield "Analysis, 100 episodes", *seconds(lambda team: comm_envs.analysis.measure(team.env_id, team, 100, **team.options))
+    yield (
+        "Analysis, 100 episodes",
+        *seconds(lambda team: comm_envs.analysis.measure(team.env_id, team, 100, **team.options)),
+    )
 
 
 def start_up() -> Rows:
@@ -133,7 +190,10 @@ def start_up() -> Rows:
             return statistics.median(times)
 
         script = "import gymnasium, pettingzoo, time; t = time.perf_counter(); import comm_envs; print(time.perf_counter() - t)"
-        yield "`import comm_envs`, after gymnasium and pettingzoo", float(subprocess.check_output([sys.executable, "-c", script]))
+        yield (
+            "`import comm_envs`, after gymnasium and pettingzoo",
+            float(subprocess.check_output([sys.executable, "-c", script])),
+        )
         yield "`comm-envs --help`", seconds([*COMMAND, "--help"], 5)
         yield "`comm-envs demo`, first time", seconds([*COMMAND, "demo"], 1)
         yield "`comm-envs demo`, after that", seconds([*COMMAND, "demo"], 3)
@@ -148,14 +208,22 @@ def scaling() -> Rows:
     )
     unsolvable = CLASSIFICATION | {"vocabulary_size": 8}
     jobs = {f"An episode in {n:,} navigation worlds": batch.format(n) for n in (10_000, 100_000)}
-    jobs |= {f"{n:,} generations of co-evolution": run.format(SIGNAL, n, unsolvable, {}) for n in (1000, 10_000)}
-    jobs |= {f"10 GA generations of {n:,}": run.format(NAVIGATION, 10, {}, {"population": n}) for n in (100, 1000)}
+    jobs |= {
+        f"{n:,} generations of co-evolution": run.format(SIGNAL, n, unsolvable, {})
+        for n in (1000, 10_000)
+    }
+    jobs |= {
+        f"10 GA generations of {n:,}": run.format(NAVIGATION, 10, {}, {"population": n})
+        for n in (100, 1000)
+    }
     for name, job in jobs.items():
         script = (
             f"import agents, comm_envs, time\nagents.Run\nt = time.perf_counter()\n{job}\n"
             "print(time.perf_counter() - t, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
         )
-        seconds, kilobytes = map(float, subprocess.check_output([sys.executable, "-c", script]).split())
+        seconds, kilobytes = map(
+            float, subprocess.check_output([sys.executable, "-c", script]).split()
+        )
         yield name, seconds, kilobytes / 1024
 
 
@@ -167,7 +235,10 @@ def shown(value: Any) -> str:
 
 
 if __name__ == "__main__":
-    sections = {each.__name__: each for each in (comparisons, interfaces, evolvers, tools, start_up, scaling)}
+    sections = {
+        each.__name__: each
+        for each in (comparisons, interfaces, evolvers, tools, start_up, scaling)
+    }
     with threadpool_limits(1, "blas"):
         for section in sys.argv[1:] or sections:
             for number, row in enumerate(sections[section]()):

@@ -50,11 +50,16 @@ def test_each_robot_is_an_env_of_its_own(sb3_env):
     from stable_baselines3 import PPO
     from stable_baselines3.common.evaluation import evaluate_policy
 
-    env, stacked = sb3_env(NAVIGATION, 3, seat="all", max_cycles=9), gymnasium.make_vec(NAVIGATION, 3, seat="all")
+    env, stacked = (
+        sb3_env(NAVIGATION, 3, seat="all", max_cycles=9),
+        gymnasium.make_vec(NAVIGATION, 3, seat="all"),
+    )
     env.seed(0)
     assert np.array_equal(env.reset(), stacked.reset(seed=0)[0].reshape(12, 13))
     actions = stacked.action_space.sample()
-    assert np.array_equal(env.step(actions.reshape(12, 3))[0], stacked.step(actions)[0].reshape(12, 13))
+    assert np.array_equal(
+        env.step(actions.reshape(12, 3))[0], stacked.step(actions)[0].reshape(12, 13)
+    )
     model = PPO("MlpPolicy", env, n_steps=16, seed=0).learn(100)
     assert evaluate_policy(model, env, 12, return_episode_rewards=True)[1] == [9] * 12
     with pytest.raises(UsageError, match="pick a seat"):
@@ -62,7 +67,11 @@ def test_each_robot_is_an_env_of_its_own(sb3_env):
 
 
 @pytest.mark.parametrize(
-    ("game", "options"), [(NAVIGATION, {"max_cycles": 5}), (SIGNAL, {"decoding": "classification", "continuous_actions": True, "noise": 1})]
+    ("game", "options"),
+    [
+        (NAVIGATION, {"max_cycles": 5}),
+        (SIGNAL, {"decoding": "classification", "continuous_actions": True, "noise": 1}),
+    ],
 )
 def test_supersuit_pads_and_copies_envs_that_then_differ(game, options):
     supersuit = pytest.importorskip("supersuit")
@@ -70,7 +79,11 @@ def test_supersuit_pads_and_copies_envs_that_then_differ(game, options):
     env = supersuit.pad_action_space_v0(supersuit.pad_observations_v0(env))
     vector = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 8)
     vector.reset()
-    actions, seen, ended = np.zeros((vector.num_envs, *vector.action_space.shape), np.float32), [], 0
+    actions, seen, ended = (
+        np.zeros((vector.num_envs, *vector.action_space.shape), np.float32),
+        [],
+        0,
+    )
     for _ in range(10):
         observations, _, terminated, truncated, _ = vector.step(actions)
         seen.append(observations.reshape(8, -1).copy())
@@ -94,7 +107,10 @@ def test_rllibs_wrappers_play_whole_episodes(game):
     wrappers = pytest.importorskip("ray.rllib.env.wrappers.pettingzoo_env")
     from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
-    for wrapper, api in ((wrappers.ParallelPettingZooEnv, "parallel"), (wrappers.PettingZooEnv, "aec")):
+    for wrapper, api in (
+        (wrappers.ParallelPettingZooEnv, "parallel"),
+        (wrappers.PettingZooEnv, "aec"),
+    ):
         env = wrapper(pettingzoo.make(api, game))
         check_multiagent_environments(env)
         for seed in range(2):

@@ -22,7 +22,10 @@ _MAX_NUMBERS = 100_000_000  # that a search may hold at once: 800 MB
 
 class FixedSettings(EvolverSettings):
     hidden: tuple[Annotated[int, Field(ge=0, le=256)], ...] = option(
-        (3,), "Hidden neurons a network; restarts cycle through a list", min_length=1, max_length=100
+        (3,),
+        "Hidden neurons a network; restarts cycle through a list",
+        min_length=1,
+        max_length=100,
     )
     update: Update = option("in_order", "Whether neurons update in order, or all together")
     initial_spread: float = option(0.5, "Sigma of the first parameters", ge=0, le=100)

@@ -10,7 +10,9 @@ from comm_envs.core.options import option
 class GaSettings(FixedSettings):
     survivors: float = option(0.2, "The share of genomes that is copied on", gt=0, le=1)
     mutation_rate: float = option(0.1, "The share of a copy's parameters that mutate", gt=0, le=1)
-    crossover: float = option(0.0, "The share of a copy's parameters taken from a second survivor", ge=0, le=0.5)
+    crossover: float = option(
+        0.0, "The share of a copy's parameters taken from a second survivor", ge=0, le=0.5
+    )
 
 
 class GeneticAlgorithm(FixedTopologyEvolver):

@@ -86,7 +86,7 @@ def plot_fitness(curves: Mapping[str, ArrayLike], ax: Axes | None = None) -> Axe
             )
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     if len(curves) > 1:
-        ax.legend(fontsize="small", loc="lower right")
+        _side_legend(ax)
     return ax
 
 

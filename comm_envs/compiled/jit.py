@@ -10,7 +10,9 @@ from typing import Any
 import numba
 
 # Without numba's runtime, passing an array to a helper costs no reference counting.
-_jit: Any = functools.partial(numba.njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
+_jit: Any = functools.partial(
+    numba.njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
+)
 
 
 @functools.cache

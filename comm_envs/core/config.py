@@ -42,6 +42,11 @@ class GameConfig(Options):
     def roles(self) -> dict[str, Role]:
         raise NotImplementedError
 
+    @property
+    def episode_steps(self) -> int | None:
+        """The most steps in an episode, if the game knows."""
+        return None
+
     def reference(self) -> Self:
         """These options on the back end that single envs and reported scores use."""
         return self

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from comm_envs.compiled.jit import kernel
-from comm_envs.core.batch import Array, BatchEnv, ByRole, Mask
+from comm_envs.core.batch import MAX_VALUES, Array, BatchEnv, ByRole, Mask
 from comm_envs.core.policy import Policy, PolicyLike, make_policy, seed_policy
+from comm_envs.errors import UsageError
 
 
 class Outcome(NamedTuple):
@@ -80,7 +81,11 @@ def record(
     """Play one episode in every world, and keep all that was observed and done."""
     seen: dict[str, list[Array]] = {name: [] for name in env.roles}
     done: dict[str, list[Array]] = {name: [] for name in env.roles}
-    states, running = [], []
+    states: list[Array] = []
+    running: list[Mask] = []
+    per_step = 2 * env.observation_rows.size + env.action_rows.size
+    if per_step * (env.config.episode_steps or 1) > MAX_VALUES:
+        raise UsageError(f"a recording holds at most {MAX_VALUES:,} values; use fewer episodes")
 
     def keep(observations: ByRole, actions: ByRole) -> None:
         states.append(env.state().copy())

@@ -46,6 +46,10 @@ class NavigationConfig(GameConfig):
     )
 
     @property
+    def episode_steps(self) -> int:
+        return self.max_cycles
+
+    @property
     def stride(self) -> float:
         """The most that a robot can cover in a step, in body radii."""
         return self.max_speed * self.time_step / self.robot_radius

@@ -58,6 +58,10 @@ class ChannelConfig(GameConfig):
         return 0
 
     @property
+    def episode_steps(self) -> int:
+        return self.window
+
+    @property
     def answers(self) -> int:
         return self.shown or self.size
 

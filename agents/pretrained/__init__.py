@@ -1,0 +1,1 @@
+"""Champion files that `agents.load` finds by name, and the recipes that made them."""
