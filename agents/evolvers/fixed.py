@@ -100,6 +100,7 @@ class FixedTopologyEvolver(Evolver):
             )
             for role, wiring in task.wirings.items()
         }
+        self.on_channel = np.concatenate([each.on_channel for each in self._topologies.values()])
 
     def _start(self) -> None:
         self._build_topologies()
@@ -110,10 +111,9 @@ class FixedTopologyEvolver(Evolver):
         self._begin()
 
     def first_vectors(self, count: int) -> Array:
-        on_channel = np.concatenate([each.on_channel for each in self._topologies.values()])
-        vectors = self.rng.normal(0, self.settings.initial_spread, (count, len(on_channel)))
+        vectors = self.rng.normal(0, self.settings.initial_spread, (count, len(self.on_channel)))
         # To a random network signals are a disturbance, which evolution would silence for good.
-        vectors[:, on_channel & self.settings.quiet_start] = 0
+        vectors[:, self.on_channel & self.settings.quiet_start] = 0
         if self.settings.start_from:
             for role, part in self._parts(vectors).items():
                 self._topologies[role].embed(self.settings.start_from[role], part)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
+from agents.networks.population import Candidates
 from comm_envs.core.batch import Array
 from comm_envs.core.options import option
 
@@ -10,8 +11,8 @@ from comm_envs.core.options import option
 class GaSettings(FixedSettings):
     survivors: float = option(0.2, "The share of genomes that is copied on", gt=0, le=1)
     mutation_rate: float = option(0.1, "The share of a copy's parameters that mutate", gt=0, le=1)
-    crossover: float = option(
-        0.0, "The share of a copy's parameters taken from a second survivor", ge=0, le=0.5
+    hush_rate: float = option(
+        0.0, "The share of copies whose hearing and speech weights go back to 0", ge=0, le=1
     )
 
 
@@ -27,15 +28,22 @@ class GeneticAlgorithm(FixedTopologyEvolver):
     def _sample(self) -> Array:
         return self.arrays["genomes"]
 
+    def _survivors(self, fitness: Array) -> Array:
+        count = max(1, round(self.settings.survivors * len(fitness)))
+        return self.arrays["genomes"][np.argsort(-fitness, kind="stable")[:count]]
+
+    def contenders(self, asked: Candidates, fitness: Array) -> Candidates:
+        """The best two, and the survivors' mean, in which their harmful mutations cancel."""
+        survivors = self._survivors(fitness)
+        return self.teams(np.vstack([survivors[:2], survivors.mean(0)]))
+
     def _update(self, vectors: Array, fitness: Array) -> None:
         settings = self.settings
-        best = np.argsort(-fitness, kind="stable")[
-            : max(1, round(settings.survivors * len(fitness)))
-        ]
-        copies = vectors[np.resize(best, len(vectors))]
-        if settings.crossover:
-            mates = vectors[self.rng.choice(best, len(vectors))]
-            copies = np.where(self.rng.random(copies.shape) < settings.crossover, mates, copies)
+        copies = np.resize(self._survivors(fitness), vectors.shape)
         mutates = self.rng.random(copies.shape) < settings.mutation_rate
         copies[mutates] += self.rng.normal(0, settings.sigma, mutates.sum())
+        if settings.hush_rate:
+            # In a mute team hearing weights drift, until any sound would do harm and silence is
+            # for good. A hush costs such a team nothing, and lets it start over.
+            copies[np.ix_(self.rng.random(len(copies)) < settings.hush_rate, self.on_channel)] = 0
         self.arrays["genomes"] = copies

@@ -5,12 +5,12 @@ from typing import Any
 from agents.tasks.task import Task
 from comm_envs.navigation.config import ACTION_NAMES, OBSERVATION_NAMES, NavigationConfig
 
-_SHARED = {"quiet_start": True, "validation_trials": 1024}
+_SHARED = {"quiet_start": True, "validate_every": 20, "validation_trials": 2048, "generations": 800}
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    "ga": {"generations": 1000},
-    "neat": {"generations": 800},
-    "es": {"generations": 2000, "hidden": 8, "trials": 16, "population": 256, "sigma": 0.1},
-    "cmaes": {"generations": 1000, "population": 64},
+    "ga": {"sigma": 0.5, "mutation_rate": 0.05, "hush_rate": 0.03, "success_bonus": 0.05},
+    "neat": {"generations": 500, "trials": 48},
+    "es": {"generations": 1500, "hidden": 8, "trials": 16, "population": 128, "sigma": 0.15},
+    "cmaes": {"hidden": 4, "trials": 32, "population": 128, "sigma": 0.4},
 }
 
 
@@ -19,7 +19,7 @@ class TeamworkTask(Task):
     batch_worlds = 1024  # few enough to stay in a core's own cache
 
     def defaults(self, algorithm: str) -> dict[str, Any]:
-        return _SHARED | _DEFAULTS.get(algorithm, _DEFAULTS["ga"])
+        return _SHARED | _DEFAULTS.get(algorithm, {})
 
     def feature_names(self, role: str) -> tuple[list[str], list[str]]:
         if not isinstance(self.config, NavigationConfig):
