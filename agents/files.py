@@ -57,10 +57,10 @@ def read_document(path: Path, kind: str) -> dict[str, Any]:
         if not isinstance(content, dict) or content.pop("format", None) != f"comm-envs {kind}":
             raise UsageError(f"not a comm-envs {kind} file")
         version = content.pop("version", None)
-        if type(version) is int and version > FORMAT_VERSION:
-            raise UsageError(f"its format version {version} needs a newer comm-envs")
-        if version != FORMAT_VERSION:
+        if type(version) is not int or version < 1:
             raise UsageError(f"its format version {version!r} does not exist")
+        if version > FORMAT_VERSION:
+            raise UsageError(f"its format version {version} needs a newer comm-envs")
         return content
 
 

@@ -54,10 +54,8 @@ def single(game: str, **options: Any) -> float:
 def vector(game: str, worlds: int, **options: Any) -> float:
     """The steps that only reset a world are timed, but not counted."""
     env = gymnasium.make_vec(game, worlds, **options)
-    pool, steps = (
-        [env.action_space.sample() for _ in range(4)],
-        env.unwrapped.batch.config.episode_steps,
-    )
+    batch = getattr(env, "envs", [env])[0].unwrapped.batch
+    pool, steps = [env.action_space.sample() for _ in range(4)], batch.config.episode_steps
     env.reset(seed=0)
 
     def episode() -> None:

@@ -122,11 +122,14 @@ def interfaces() -> Rows:
         "Stable-Baselines3": ours.sb3,
         "Batch": ours.batch,
     }.items():
-        for worlds in (1, 64, 4096):
+        for worlds in (1, 8, 64, 4096) if name == "Vector" else (1, 64, 4096):
             yield (
                 f"{name}, {worlds:,}",
                 *(many(game, worlds, **options) for game, options in games.values()),
             )
+    for worlds in (1, 8):
+        rates = (ours.vector(game, worlds, vectorization_mode="sync", **options) for game, options in games.values())
+        yield f"Gymnasium's loop over envs, {worlds}", *rates
     yield "Frames drawn", *(ours.frames(game, **options) for game, options in games.values())
 
 

@@ -88,7 +88,7 @@ def test_foreign_files_are_refused(tmp_path, name, change, message):
 ODD_VALUES = [None, True, -1, 0, 10**30, 1e308, float("nan"), "", "é\n", [], [[]], {}, {"a": 1}]
 
 
-@pytest.mark.parametrize("name", ["champion.json", "config.json", "checkpoint.json"])
+@pytest.mark.parametrize("name", JSON_FILES)
 @given(data=st.data())
 def test_hand_edits_never_crash_a_reader(tmp_path, name, data):
     content = place = json.loads(original := (RUN / name).read_text())

@@ -66,8 +66,9 @@ def _interval(estimate: Mapping[str, float], form: str) -> str:
 def evaluation(report: Mapping[str, Any]) -> None:
     name = report["score_name"]
     form = ".1%" if name == "accuracy" else ".3f"
+    score = report["conditions"]["intact"]["score"]["mean"]
     episodes = f"{report['episodes']:,} test episodes ({report['backend']})"
-    say(f"{report['env']}: {name} {report[name]:{form}} on {episodes}")
+    say(f"{report['env']}: {name} {score:{form}} on {episodes}")
     rows = []
     for condition, result in report["conditions"].items():
         row = {"channel": condition, f"{name} [95% CI]": _interval(result["score"], form)}

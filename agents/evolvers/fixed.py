@@ -63,6 +63,15 @@ class FixedSettings(EvolverSettings):
         return self
 
 
+class CoolingSettings(FixedSettings):
+    half_life: int | None = option(
+        None, "Generations until mutations or steps are half as large; none keeps them", ge=1
+    )
+
+    def cooling(self, age: int) -> float:
+        return 1 / (1 + age / self.half_life) if self.half_life else 1.0
+
+
 class FixedTopologyEvolver(Evolver):
     """A subclass searches over vectors with `_begin`, `_sample` and `_update`.
 

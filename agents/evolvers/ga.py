@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
+from agents.evolvers.fixed import CoolingSettings, FixedTopologyEvolver
 from agents.networks.population import Candidates
 from comm_envs.core.batch import Array
 from comm_envs.core.options import option
 
 
-class GaSettings(FixedSettings):
+class GaSettings(CoolingSettings):
     survivors: float = option(0.2, "The share of genomes that is copied on", gt=0, le=1)
     mutation_rate: float = option(0.1, "The share of a copy's parameters that mutate", gt=0, le=1)
     hush_rate: float = option(
@@ -41,7 +41,7 @@ class GeneticAlgorithm(FixedTopologyEvolver):
         settings = self.settings
         copies = np.resize(self._survivors(fitness), vectors.shape)
         mutates = self.rng.random(copies.shape) < settings.mutation_rate
-        copies[mutates] += self.rng.normal(0, settings.sigma, mutates.sum())
+        copies[mutates] += self.rng.normal(0, settings.sigma * settings.cooling(self.age), mutates.sum())
         if settings.hush_rate:
             # In a mute team hearing weights drift, until any sound would do harm and silence is
             # for good. A hush costs such a team nothing, and lets it start over.

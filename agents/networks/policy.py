@@ -175,7 +175,7 @@ class NetworkPolicy:
         mask = np.asarray(mask, np.bool_)
         is_new = len(mask) != self._worlds
         if is_new:
-            populations, members = self._candidates
+            populations, members, _ = self._candidates
             repeats, extra = divmod(len(mask), self._candidates.size)
             if extra or not repeats:
                 raise UsageError(f"{self._candidates.size} teams cannot share {len(mask)} worlds")

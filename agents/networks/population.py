@@ -145,6 +145,8 @@ class Candidates(NamedTuple):
 
     populations: dict[str, Population]
     members: dict[str, Array]
+    rivals: int = 1
+    """Each run of this many teams meets the same episodes, even without common trials."""
 
     @classmethod
     def of(cls, teams: Sequence[Mapping[str, Network]]) -> Self:

@@ -11,6 +11,12 @@ from pathlib import Path
 from agents.team import PRETRAINED, load
 
 _SETTINGS = product(("regression", "classification"), ("unlimited", "limited"))
+# The GA's large, sparse mutations find a protocol, and the evolution strategy refines it.
+_BEST = (
+    "--seed 104 --generations 400 --tune hidden=6 --tune trials=32 --tune mutation_rate=0.025 "
+    "--tune half_life=none --tune hush_rate=0 --tune success_bonus=0.1",
+    "--algorithm es --tune hidden=12 --tune success_bonus=0.08 --tune validate_every=50",
+)
 
 # The arguments of `comm-envs evolve` for each stage. A stage starts from the one before it.
 RECIPES = {
@@ -21,6 +27,11 @@ RECIPES = {
         for decoding, amplitude in _SETTINGS
     },
     "referential": ["ReferentialGame-v0 --algorithm cmaes"],
+    "navigation-ga": ["PioneerNavigation-v0"],
+    "navigation-neat": ["PioneerNavigation-v0 --algorithm neat"],
+    "navigation-best": [f"PioneerNavigation-v0 {stage}" for stage in _BEST],
+    "navigation-deaf": [f"PioneerNavigation-v0 --set hearing_radius=0 {stage}" for stage in _BEST],
+    "navigation-beacon": [f"PioneerNavigation-v0 --set beacon=true {stage}" for stage in _BEST],
 }
 
 

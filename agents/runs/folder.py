@@ -7,15 +7,17 @@ import platform
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
 from agents.files import blaming, csv_text, document, read_document, read_text, write_atomically
 from agents.runs.run import HISTORY_COLUMNS, Run
 from agents.runs.spec import RunSpec, make_spec
 from agents.team import CHAMPION
 from comm_envs.core.batch import Array
+from comm_envs.core.options import Options
 from comm_envs.errors import UsageError
 
 CONFIG = "config.json"
@@ -43,11 +45,39 @@ def read_spec(folder: Path) -> RunSpec:
         return make_spec(request)
 
 
+class _Estimate(Options):
+    mean: float
+    low: float
+    high: float
+
+
+class _Condition(Options):
+    score: _Estimate
+    solved: _Estimate
+    loss: _Estimate
+
+
+class _Test(Options, extra="allow"):
+    env: str
+    backend: str
+    episodes: int
+    score_name: str
+    conditions: dict[Literal["intact", "deafened"], _Condition] = Field(min_length=2)
+
+
+class _Summary(Options):
+    generations: int
+    solved: bool
+    restarts: int
+    champion_generation: int
+    champion_fitness: float
+    test: _Test
+
+
 def read_summary(folder: Path) -> dict[str, Any]:
-    summary = read_document(folder / SUMMARY, "summary")
-    if not {"generations", "solved", "restarts", "test"} <= summary.keys():
-        raise UsageError(f"{folder / SUMMARY}: fields are missing")
-    return summary
+    content = read_document(folder / SUMMARY, "summary")
+    with blaming(folder / SUMMARY):
+        return _Summary.parse(content, "field").as_dict()
 
 
 def read_history(folder: Path) -> dict[str, Array]:

@@ -20,8 +20,7 @@ _PAPER = {
     "graded": False,
     "validate_every": 0,
 }
-_GRADED = {
-    "generations": 4000,
+_GRADED: dict[str, Any] = {
     "population": 48,
     "trials": 16,
     "validate_every": 20,
@@ -30,6 +29,7 @@ _GRADED = {
     "initial_spread": 0.7,
     "patience": 60,
 }
+_EPISODE_BUDGET = 5_000_000
 _HUGE = 1e100
 _MISS_SCALE = 3.0  # much lower, and a search gives up on hard concepts to perfect the rest
 _SAFE_LOSS = 0.001
@@ -55,7 +55,10 @@ class SignalingTask(Task):
         }
 
     def defaults(self, algorithm: str) -> dict[str, Any]:
-        return _PAPER if algorithm == "neat" else _GRADED
+        if algorithm == "neat":
+            return _PAPER
+        episodes = _GRADED["population"] * self.trials(_GRADED["trials"])[1]
+        return _GRADED | {"generations": min(max(_EPISODE_BUDGET // episodes, 1000), 4000)}
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         config = self.config

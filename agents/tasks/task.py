@@ -115,7 +115,8 @@ class Task:
         def play_batches(first: int, last: int) -> None:
             for batch in range(first, last):
                 part = slice(teams * batch // batches, teams * (batch + 1) // batches)
-                offsets = np.arange(part.start, part.stop, dtype=np.uint64) * np.uint64(apart)
+                groups = np.arange(part.start, part.stop) // candidates.rivals
+                offsets = (groups * apart).astype(np.uint64)
                 count = len(offsets)
                 env, policy = self._borrow(count * episodes, candidates.select(part))
                 tiled = {name: np.tile(values, count) for name, values in starts.items()}

@@ -7,10 +7,25 @@ from comm_envs.navigation.config import ACTION_NAMES, OBSERVATION_NAMES, Navigat
 
 _SHARED = {"quiet_start": True, "validate_every": 20, "validation_trials": 2048, "generations": 800}
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    "ga": {"sigma": 0.5, "mutation_rate": 0.05, "hush_rate": 0.03, "success_bonus": 0.05},
+    "ga": {
+        "generations": 1000,
+        "sigma": 0.6,
+        "half_life": 500,
+        "mutation_rate": 0.05,
+        "hush_rate": 0.01,
+    },
     "neat": {"generations": 500, "trials": 48},
-    "es": {"generations": 1500, "hidden": 8, "trials": 16, "population": 128, "sigma": 0.15},
-    "cmaes": {"hidden": 4, "trials": 32, "population": 128, "sigma": 0.4},
+    "es": {
+        "generations": 1200,
+        "hidden": 10,
+        "population": 256,
+        "trials": 16,
+        "common_trials": False,
+        "sigma": 0.3,
+        "learning_rate": 0.06,
+        "half_life": 400,
+    },
+    "cmaes": {"hidden": 4, "trials": 32, "population": 128, "sigma": 0.3},
 }
 
 
