@@ -11,6 +11,7 @@ from agents.networks.population import ACTIVATION, AGGREGATION, BIAS, RESPONSE, 
 from comm_envs.compiled.jit import helper, kernel
 from comm_envs.compiled.lanes import (
     WIDTH,
+    any_lane,
     full_like,
     load,
     load_tile,
@@ -135,6 +136,8 @@ def advance(
     for tile in range(start, stop):
         member = tile_members[tile]
         base, size = first_neuron[member], first_neuron[member + 1] - first_neuron[member]
+        if mode.rests_first and not any_lane(load_tile(state, (tile, begun_row, 0)) > 0.0):
+            size = 0
         _gather(pieces, worlds, tile, observations, values)
         for slot in range(size):
             store(values, (inputs + slot, 0), load_tile(state, (tile, slot, 0)))

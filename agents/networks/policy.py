@@ -81,9 +81,9 @@ class _RoleRunner:
     def field(self, population: Population, members: Array, repeats: int) -> None:
         wiring, role = self._wiring, self._wiring.role
         wiring.check(self._name, population.inputs, population.outputs.shape[1])
-        members = members.repeat(repeats)
         if members.dtype.kind not in "iu" or members.min() < 0 or members.max() >= len(population):
             raise UsageError(f"a team names a {self._name} that is not in the population")
+        members = members.repeat(repeats)
         if not np.array_equal(members, self._members):
             self._members = members
             self._tiles = _tiles(members, role.count, self._width // WIDTH)

@@ -14,7 +14,7 @@ from agents.studies.statistics import spread
 from comm_envs import analysis
 
 TITLE = "Evolving Grounded Communication in a Navigation Task using NEAT, reproduced"
-RUNS = 5
+TABLE_RUNS, ABLATION_RUNS = 5, 3
 
 _PROTOCOL = {
     "env": "PioneerNavigation-v0",
@@ -33,14 +33,14 @@ TABLE_1 = {
     "exponential activation": (
         merged(_NEAT, {"settings.neat.activation_default": "sigmoid"}), 0.50676, 0.70625,
     ),
-    "fixed network": (merged(_PROTOCOL, {"algorithm": "ga"}), 0.5, 0.5),
+    "fixed network": (merged(_PROTOCOL, {"algorithm": "ga", "settings.hush_rate": 0}), 0.5, 0.5),
 }  # fmt: skip
 # Each step gives these keys of the fixed network's request back to our defaults.
 ABLATION = {
     "+ many shared trials": ("trials", "common_trials"),
     "+ no stall cut-off": ("stall_limit",),
     "+ champion by validation": ("validate_every",),
-    "+ quiet initial weights": ("quiet_start",),
+    "+ quiet initial weights": ("quiet_start", "hush_rate"),
     "+ more generations (ours)": ("generations",),
 }
 
@@ -55,13 +55,14 @@ def _requests() -> dict[str, dict[str, Any]]:
     request = requests["fixed network"]
     for name, keys in ABLATION.items():
         request = requests[name] = _without(request, keys)
-    requests["ours with random initial weights"] = merged(request, {"settings.quiet_start": False})
+    requests["ours with random initial weights"] = merged(request, {"settings": {"quiet_start": False, "hush_rate": 0}})
     return requests
 
 
 def run(runner: Runner, quick: bool) -> list[Cell]:
     cells = []
     for name, request in _requests().items():
+        runs = TABLE_RUNS if name in TABLE_1 else ABLATION_RUNS
         if quick:
             small = {
                 "generations": 5,
@@ -69,7 +70,7 @@ def run(runner: Runner, quick: bool) -> list[Cell]:
                 "settings.validation_trials": 64,
             }
             request = merged(request, small)
-        cells.append(Cell({"experiment": name}, request, range(2 if quick else RUNS)))
+        cells.append(Cell({"experiment": name}, request, range(2 if quick else runs)))
     run_cells(runner, cells)
     return cells
 
