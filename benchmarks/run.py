@@ -128,7 +128,10 @@ def interfaces() -> Rows:
                 *(many(game, worlds, **options) for game, options in games.values()),
             )
     for worlds in (1, 8):
-        rates = (ours.vector(game, worlds, vectorization_mode="sync", **options) for game, options in games.values())
+        rates = (
+            ours.vector(game, worlds, vectorization_mode="sync", **options)
+            for game, options in games.values()
+        )
         yield f"Gymnasium's loop over envs, {worlds}", *rates
     yield "Frames drawn", *(ours.frames(game, **options) for game, options in games.values())
 

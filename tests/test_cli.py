@@ -72,6 +72,21 @@ def test_flags_override_a_config_file_as_editors_save_it(cli):
         (["evolve", SIGNAL, "--set", "noise"], "NAME=VALUE"),
         (["evolve", SIGNAL, "--tune", "trails=3"], "did you mean 'trials'"),
         (["evolve", SIGNAL, "--tune", "population=10000"], "teams"),
+        (
+            ["evolve", SIGNAL, "--set=noise=1", "--set=vocabulary_size=99", "--tune=trials=99999"],
+            "lower trials",
+        ),
+        (
+            [
+                "evolve",
+                NAVIGATION,
+                "--algorithm=neat",
+                "--tune=population=9999",
+                "--tune=neat.num_hidden=99",
+            ],
+            "lower",
+        ),
+        (["evolve", SIGNAL, "--set", "alphabet=256", "--set", "channels=64"], "10,000 inputs"),
         (["evolve", SIGNAL, "--algorithm", "cma"], "did you mean 'cmaes'"),
         (["evolve", SIGNAL, "--generations", "0"], "generations"),
         (["evolve", SIGNAL, "--config", "none.toml"], "none.toml: No such file"),

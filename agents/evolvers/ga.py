@@ -41,7 +41,9 @@ class GeneticAlgorithm(FixedTopologyEvolver):
         settings = self.settings
         copies = np.resize(self._survivors(fitness), vectors.shape)
         mutates = self.rng.random(copies.shape) < settings.mutation_rate
-        copies[mutates] += self.rng.normal(0, settings.sigma * settings.cooling(self.age), mutates.sum())
+        copies[mutates] += self.rng.normal(
+            0, settings.sigma * settings.cooling(self.age), mutates.sum()
+        )
         if settings.hush_rate:
             # In a mute team hearing weights drift, until any sound would do harm and silence is
             # for good. A hush costs such a team nothing, and lets it start over.

@@ -37,6 +37,8 @@ def make_spec(request: Mapping[str, Any]) -> RunSpec:
     defaults = dict(task.defaults(algorithm))
     generations = defaults.pop("generations")
     settings = kind.parse(defaults | fold_keys(asked.settings), f"{algorithm} setting")
+    # Refuses more episodes than a team can play, before any run starts.
+    task.trials(max(settings.trials, settings.validation_trials * bool(settings.validate_every)))
     return RunSpec(
         env=asked.env,
         algorithm=algorithm,

@@ -131,7 +131,11 @@ class Runner:
             from distributed import Client, as_completed
         except ImportError:
             raise UsageError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
-        with Client(self._scheduler, timeout=15) as client:
+        try:
+            client = Client(self._scheduler, timeout=15)
+        except ValueError as error:
+            raise UsageError(f"bad scheduler address {self._scheduler!r}: {error}") from None
+        with client:
             names = {client.submit(perform, job.spec, pure=False): job.name for job in jobs}
             for future in as_completed(list(names)):
                 try:

@@ -55,7 +55,9 @@ def _requests() -> dict[str, dict[str, Any]]:
     request = requests["fixed network"]
     for name, keys in ABLATION.items():
         request = requests[name] = _without(request, keys)
-    requests["ours with random initial weights"] = merged(request, {"settings": {"quiet_start": False, "hush_rate": 0}})
+    requests["ours with random initial weights"] = merged(
+        request, {"settings": {"quiet_start": False, "hush_rate": 0}}
+    )
     return requests
 
 

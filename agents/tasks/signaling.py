@@ -9,6 +9,7 @@ from agents.networks.policy import NetworkPolicy, Wiring
 from agents.tasks.task import Task, Training
 from comm_envs.core.batch import Array
 from comm_envs.core.rollout import Outcome
+from comm_envs.errors import UsageError
 from comm_envs.signaling.config import ChannelConfig, SignalConfig
 from comm_envs.signaling.game import SignalGame
 
@@ -30,6 +31,7 @@ _GRADED: dict[str, Any] = {
     "patience": 60,
 }
 _EPISODE_BUDGET = 5_000_000
+_MAX_TEAM_EPISODES = 1_000_000
 _HUGE = 1e100
 _MISS_SCALE = 3.0  # much lower, and a search gives up on hard concepts to perfect the rest
 _SAFE_LOSS = 0.001
@@ -58,7 +60,7 @@ class SignalingTask(Task):
         if algorithm == "neat":
             return _PAPER
         episodes = _GRADED["population"] * self.trials(_GRADED["trials"])[1]
-        return _GRADED | {"generations": min(max(_EPISODE_BUDGET // episodes, 1000), 4000)}
+        return _GRADED | {"generations": min(max(_EPISODE_BUDGET // episodes, 1000), 10_000)}
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         config = self.config
@@ -88,7 +90,13 @@ class SignalingTask(Task):
 
     def trials(self, trials: int) -> tuple[dict[str, Array], int]:
         is_random = self.config.noise or self.config.shown
-        concepts = np.tile(self.config.drawn, trials if is_random else 1)
+        repeats = trials if is_random else 1
+        if repeats * len(self.config.drawn) > _MAX_TEAM_EPISODES:
+            raise UsageError(
+                f"{trials:,} trials of each concept make over {_MAX_TEAM_EPISODES:,} episodes; "
+                "lower trials or validation_trials"
+            )
+        concepts = np.tile(self.config.drawn, repeats)
         return {"concept": concepts}, len(concepts)
 
     def _fitness(

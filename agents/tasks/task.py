@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from agents.networks.network import Activation
+from agents.networks.network import MAX_NEURONS, Activation
 from agents.networks.policy import NetworkPolicy, Wiring
 from agents.networks.population import Candidates
 from comm_envs.compiled.threads import split
@@ -14,6 +14,7 @@ from comm_envs.core.batch import Array, BatchEnv
 from comm_envs.core.options import Options, option
 from comm_envs.core.rollout import Outcome, play
 from comm_envs.core.seeds import Purpose, episode_seeds
+from comm_envs.errors import UsageError
 from comm_envs.registry import game_class
 
 MAX_TRIALS = 100_000
@@ -56,6 +57,8 @@ class Task:
         self.env_id, self.game = env_id, game_class(env_id)
         self.config: Any = self.game.Config.parse(options)
         self.wirings = self._wirings()
+        if any(max(each.inputs, each.outputs) > MAX_NEURONS for each in self.wirings.values()):
+            raise UsageError(f"networks take at most {MAX_NEURONS:,} inputs and as many outputs")
         self._idle: list[tuple[BatchEnv, NetworkPolicy]] = []
         self._lock = threading.Lock()
 

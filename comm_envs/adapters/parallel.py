@@ -50,7 +50,9 @@ class Parallel(ParallelEnv):
         old = self.batch
         if getattr(old.config, "max_cycles", self.max_cycles) != self.max_cycles:
             self.batch = type(old)(old.config.replace(max_cycles=self.max_cycles), 1)
-            seed = int(old.streams[0]) or None if seed is None else seed
+            self._viewer = make_viewer(self.batch, self.render_mode)
+            if seed is None and old.streams[0]:
+                seed = int(old.streams[0])  # an earlier seed still decides the episodes
         self.batch.reset(seed, starts=starts_from(self.batch, options))
         self.agents = self.possible_agents[:]
         if self._viewer:

@@ -13,6 +13,7 @@ from comm_envs.core.options import fold_keys, option
 from comm_envs.errors import UsageError, unknown, whole_number
 
 MAX_TEAMS = 4_000_000
+MAX_FIRST_GENES = 4_000_000
 
 
 def _gene(name: str, *values: float) -> dict[str, Any]:
@@ -95,7 +96,14 @@ class NeatSettings(EvolverSettings):
         sizes = [table.get("pop_size", self.population) for table in tables.values()]
         if math.prod(sizes) > MAX_TEAMS:
             raise UsageError(f"populations of {sizes} make more than {MAX_TEAMS:,} teams")
-        for table, size in zip(tables.values(), sizes, strict=True):
+        for table, size, wiring in zip(tables.values(), sizes, task.wirings.values(), strict=True):
+            hidden = table["num_hidden"]
+            genes = (wiring.inputs + 1) * (wiring.outputs + hidden) + hidden * wiring.outputs
+            if genes * size > MAX_FIRST_GENES:
+                raise UsageError(
+                    f"{size:,} genomes of {genes:,} connections are over the limit of "
+                    f"{MAX_FIRST_GENES:,} in all; lower population or num_hidden"
+                )
             whole_number("NEAT setting elitism", table["elitism"], 0, size - 1)
         return self.model_copy(update={"neat": tables})
 

@@ -34,7 +34,7 @@ def run(runner: Runner, quick: bool) -> list[Cell]:
 def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
     results = Results(runner, cells)
     report.text(
-        "Lotito, Custode and Iacca (GECCO 2021) co-evolve senders and receivers with NEAT. "
+        "Lotito, Custode and Iacca (2021) co-evolve senders and receivers with NEAT. "
         "Every section but the last follows their protocol, with nothing tuned to match."
     )
     _convergence(report, results)
