@@ -195,7 +195,10 @@ def start_up() -> Rows:
                 times.append(time.perf_counter() - started)
             return statistics.median(times)
 
-        script = "import gymnasium, pettingzoo, time; t = time.perf_counter(); import comm_envs; print(time.perf_counter() - t)"
+        script = (
+            "import gymnasium, pettingzoo, time; t = time.perf_counter(); import comm_envs\n"
+            "print(time.perf_counter() - t)"
+        )
         yield (
             "`import comm_envs`, after gymnasium and pettingzoo",
             float(subprocess.check_output([sys.executable, "-c", script])),
@@ -209,7 +212,8 @@ def scaling() -> Rows:
     yield "Job, in a process of its own", "Seconds", "Peak MB"
     batch = "comm_envs.rollout(comm_envs.make_batch('PioneerNavigation-v0', {}), 'protocol')"
     run = (
-        "run = agents.Run(agents.make_spec(dict(env={!r}, generations={}, options={}, settings={})))\n"
+        "request = dict(env={!r}, generations={}, options={}, settings={})\n"
+        "run = agents.Run(agents.make_spec(request))\n"
         "while not run.finished: run.step()"
     )
     unsolvable = CLASSIFICATION | {"vocabulary_size": 8}
@@ -225,7 +229,8 @@ def scaling() -> Rows:
     for name, job in jobs.items():
         script = (
             f"import agents, comm_envs, time\nagents.Run\nt = time.perf_counter()\n{job}\n"
-            "print(time.perf_counter() - t, open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+            "status = open('/proc/self/status').read()\n"
+            "print(time.perf_counter() - t, status.split('VmHWM:')[1].split()[0])"
         )
         seconds, kilobytes = map(
             float, subprocess.check_output([sys.executable, "-c", script]).split()

@@ -104,11 +104,12 @@ def _vocabulary(team: Team) -> None:
 
 def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
     team, count = load(folder), summary["generations"]
-    verdict = "Solved" if summary["solved"] else "Not solved"
-    say(f"{verdict} after {count:,} generation{'s' * (count != 1)}.")
+    generations = f"{count:,} generation{'s' * (count != 1)}"
     if issubclass(game_class(team.env_id), SignalGame):
+        say(f"{'Solved' if summary['solved'] else 'Not solved'} after {generations}.")
         _vocabulary(team)
     else:
+        say(f"Finished {generations}.")
         evaluation(summary["test"])
     for plot in sorted(folder.glob("*.png")):
         say(f"{plot.stem.capitalize()} plot: {plot}")

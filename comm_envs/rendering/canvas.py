@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,6 +30,15 @@ SERIES: tuple[Color, ...] = (
 def blend(color: Color, toward: Color, share: float) -> Color:
     red, green, blue = (round(a + (b - a) * share) for a, b in zip(color, toward, strict=True))
     return red, green, blue
+
+
+def palette() -> list[int]:
+    """Colors that cover what viewers draw. One palette for all frames keeps a GIF small."""
+    colors = [PAPER, RULE]
+    for color in (INK, MUTED, GOOD, BAD, *SERIES):
+        colors += [blend(color, PANEL, step / 18) for step in range(19)]
+    cube = itertools.product((0, 85, 170, 255), repeat=3)
+    return [channel for color in (*colors, *cube) for channel in color][: 3 * 255]
 
 
 @functools.lru_cache(maxsize=2048)

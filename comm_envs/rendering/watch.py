@@ -17,7 +17,7 @@ from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
 from comm_envs.core.seeds import MAX_SEED, Purpose, episode_seeds
 from comm_envs.errors import UsageError, whole_number
 from comm_envs.registry import make_reference
-from comm_envs.rendering.canvas import Canvas
+from comm_envs.rendering.canvas import Canvas, palette
 from comm_envs.rendering.viewer import HEADLESS_DRIVERS, Viewer, show, viewer_for
 
 MAX_GIF_FRAMES = 3000  # a GIF is built in memory
@@ -80,8 +80,10 @@ def _to_file(plays: Iterator[Iterator[Canvas]], fps: int, out: Path) -> None:
                 for frame in frames:
                     writer.append_data(frame)
         else:
+            colors = Image.new("P", (1, 1))
+            colors.putpalette(palette())
             first, *rest = (
-                Image.fromarray(frame).quantize(method=Image.Quantize.FASTOCTREE)
+                Image.fromarray(frame).quantize(palette=colors, dither=Image.Dither.NONE)
                 for frame in itertools.islice(frames, MAX_GIF_FRAMES)
             )
             if next(frames, None) is not None:

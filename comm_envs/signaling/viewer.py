@@ -118,7 +118,10 @@ class SignalViewer(Viewer):
         title = "symbols" if config.alphabet else "signal"
         legend = f"{title}: sent (filled) and heard (open)" if config.noise else title
         canvas.text(legend, ((_LEFT + _RIGHT) / 2, 70), 14, MUTED)
-        levels = np.linspace(low, high, 2 if config.alphabet else 3)
+        decade = 10 ** np.floor(np.log10((high - low) / 2))
+        pitch = next(decade * k for k in (1, 2, 5, 10) if high - low <= 4 * decade * k)
+        pitch = np.ceil(pitch) if config.alphabet else pitch
+        levels = np.arange(np.ceil(low / pitch), np.floor(high / pitch) + 1) * pitch + 0.0
         for level, y in zip(levels, height(levels), strict=True):
             canvas.line((_LEFT - 8, y), (_RIGHT + 8, y), RULE)
             canvas.text(f"{level:.3g}", (_LEFT - 14, y), 12, MUTED, "midright")
