@@ -1,5 +1,6 @@
 """Evolved teams: playing them, saving them and loading them."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -46,10 +47,15 @@ class Team(DictPolicy):
         return Team(self.env_id, self.networks, self.options | fold_keys(changes), self.origin)
 
     def evaluate(
-        self, episodes: int = 1000, seed: int = 0, conditions: list[str] | None = None
+        self,
+        episodes: int = 1000,
+        seed: int = 0,
+        conditions: list[str] | None = None,
+        **changes: Any,
     ) -> dict[str, Any]:
-        """`comm_envs.evaluate` in this team's own game."""
-        return evaluate(self.env_id, self, episodes, seed, conditions, **self.options)
+        """`comm_envs.evaluate` in this team's own game, with any `changes` to its options."""
+        team = self.with_options(**changes) if changes else self
+        return evaluate(self.env_id, team, episodes, seed, conditions, **team.options)
 
     def as_json(self) -> str:
         content = _ChampionFile(
@@ -67,8 +73,12 @@ def pretrained_names() -> list[str]:
 
 def load(agent: PathLike) -> Team:
     """A team from a run folder, a champion file or a pretrained name."""
+    if not isinstance(agent, str | os.PathLike):
+        raise UsageError(f"expected a path or a pretrained name, not a {type(agent).__name__}")
     path = Path(agent)
     if (path / CHAMPION).exists() or (path.is_dir() and agent not in pretrained_names()):
+        if (path / "runs").is_dir() and not (path / CHAMPION).exists():
+            raise UsageError(f"{path} is not a run folder; a sweep's are {path}/runs/*/*")
         path /= CHAMPION
     elif not path.is_file():
         if agent not in pretrained_names():

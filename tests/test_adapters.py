@@ -242,3 +242,12 @@ for name in comm_envs.analysis.__all__: getattr(comm_envs.analysis, name)
 assert "agents" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_policy_cannot_corrupt_a_batch_through_its_observations():
+    env = comm_envs.make_batch(SIGNAL, 1)
+    observations = env.reset(0)
+    with pytest.raises(ValueError, match="read-only"):
+        observations["sender"] *= 5
+    observations["receiver"] = observations["receiver"].astype(float)
+    assert env.step({"sender": [[[2]]], "receiver": [[[0]]]}).observations["receiver"] == 2

@@ -146,3 +146,29 @@ def test_analyze_reports_on_all_games_and_clusters_signals(cli):
     assert {"report.html", "clusters.png", "5-navigation-best-lexicon.png"} <= {
         p.name for p in Path("report").iterdir()
     }
+
+
+def test_flags_beat_a_stored_config_whose_defaults_follow_the_new_options(cli):
+    cli(
+        "evolve",
+        SIGNAL,
+        "--set=amplitude=limited",
+        "--tune=neat.conn_add_prob=0.3",
+        "--tune=neat.elitism=2",
+        "--out=one",
+    )
+    flags = ["--tune=neat.conn_add_prob=0.01", "--set=amplitude=unlimited"]
+    assert cli("evolve", "--config=one/config.json", *flags, "--out=two")[0] == 0
+    sender = json.loads(Path("two/config.json").read_text())["settings"]["neat"]["sender"]
+    assert (sender["conn_add_prob"], sender["elitism"], sender["activation_default"]) == (
+        0.01,
+        2,
+        "identity",
+    )
+
+
+def test_the_printed_signals_tell_symbols_apart(cli):
+    out = cli("evolve", SIGNAL, "--algorithm=cmaes", "--set=alphabet=3", "--set=vocabulary_size=3")[
+        1
+    ]
+    assert len({line.split()[1] for line in out.splitlines() if line.strip().endswith("100%")}) == 3

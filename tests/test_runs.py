@@ -44,7 +44,7 @@ REQUESTS = {
         )
     },
 }
-RESULT_FILES = ("champion.json", "history.csv", "summary.json")
+RESULT_FILES = ("champion.json", "history.csv", "summary.json", "checkpoint.json")
 
 
 def results(folder):
@@ -64,7 +64,7 @@ def test_a_run_restored_at_every_generation_equals_an_unbroken_one(name):
         broken.step()
         state, broken = json.loads(json.dumps(broken.state(), allow_nan=False)), agents.Run(spec)
         broken.restore(state)
-    assert broken.state() | {"seconds": 0} == unbroken.state() | {"seconds": 0}
+    assert broken.state() == unbroken.state()
     other = agents.Run(spec.model_copy(update={"seed": 4}))
     other.step()
     assert other.history[0].tolist() != unbroken.history[0].tolist()
@@ -232,3 +232,39 @@ def test_a_loaded_team_can_partner_a_learner(tmp_path):
         for _ in range(10):
             observation, *_, info = env.step(team.act({"sender_0": observation})["sender_0"])
         assert info["success"]
+
+
+def test_start_from_makes_room_for_the_team_or_fails_before_the_run():
+    request = {
+        "env": NAVIGATION,
+        "generations": 1,
+        "settings": SMALL | {"start_from": "navigation-best"},
+    }
+    run = finished(algorithm="ga", **request)
+    assert run.champion.fitness > 0.75
+    with pytest.raises(UsageError, match="sigmoid neuron where these options give identity"):
+        agents.make_spec(
+            {
+                "env": SIGNAL,
+                "algorithm": "es",
+                "settings": {"start_from": "signal-regression-limited"},
+            }
+        )
+    with pytest.raises(UsageError, match="plays 4 robot"):
+        gymnasium.make(SIGNAL, partner=run.team())
+
+
+@pytest.mark.parametrize("algorithm", ["ga", "neat"])
+@pytest.mark.parametrize("control", [{"hearing_radius": 0}, {"beacon": True}])
+def test_a_control_team_stays_one_under_default_options(algorithm, control):
+    run = finished(
+        NAVIGATION,
+        algorithm,
+        generations=2,
+        options=control,
+        settings=SMALL | {"quiet_start": False},
+    )
+    as_evolved = agents.Team(NAVIGATION, run.champion.networks)
+    own, usual = (comm_envs.make_batch(NAVIGATION, 20, **options) for options in (control, {}))
+    comm_envs.rollout(own, as_evolved, 0), comm_envs.rollout(usual, run.team(), 0)
+    assert np.array_equal(own.robots, usual.robots)

@@ -5,14 +5,14 @@ import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents.cli.catalog import setting_rows
-from agents.files import blaming, read_toml
-from agents.runs.folder import read_request
-from agents.runs.spec import make_spec, merged
+from agents.cli.catalog import option_rows, setting_rows
+from agents.files import read_toml
+from agents.runs.folder import read_config
+from agents.runs.spec import RunSpec, as_request, make_spec, merged
 from agents.team import load
 from comm_envs.core.options import fold_keys
 from comm_envs.core.policy import PolicyLike, scripted_names
-from comm_envs.errors import UsageError
+from comm_envs.errors import UsageError, nearest, unknown
 from comm_envs.registry import game_class, game_ids
 
 
@@ -36,22 +36,40 @@ def assignments(flag: str, given: list[str] | None) -> dict[str, Any]:
     return fold_keys(values)
 
 
-def run_request(config: Path | None, typed: dict[str, Any]) -> dict[str, Any]:
-    """A config file's request, overridden by what was typed."""
-    typed = {key: value for key, value in typed.items() if value is not None}
-    if misplaced := typed["options"].keys() & {row["setting"] for row in setting_rows()}:
-        name = min(misplaced)
-        raise UsageError(f"{name} is a setting of the algorithm: use --tune {name}=...")
+def run_spec(config: Path | None, typed: dict[str, Any]) -> RunSpec:
+    """The run that a config file asks for, overridden by what was typed."""
+    typed = merged({}, {key: value for key, value in typed.items() if value is not None})
+    _point_out_misplaced(typed)
     if config is None:
-        return merged({}, typed)
-    stored = read_request(config) if config.suffix.lower() == ".json" else read_toml(config)
-    with blaming(config):
-        request = merged({}, stored)
+        return make_spec(typed)
+    is_stored = config.suffix.lower() == ".json"
+    request = as_request(read_config(config)) if is_stored else read_toml(config)
     try:
-        make_spec(merged(request, typed))
+        request = merged({}, request)
+        if isinstance(shared := typed["settings"].get("neat"), dict):
+            request = _without_in_roles(request, shared.keys())
+        return make_spec(merged(request, typed))
     except UsageError as error:
         raise UsageError(f"{error} (with {config})") from None
-    return merged(request, typed)
+
+
+def _without_in_roles(table: dict[str, Any], keys: Any, depth: int = 0) -> dict[str, Any]:
+    """Drop `keys` from each settings.neat.ROLE, where they would beat a flag for all roles."""
+    return {
+        key: _without_in_roles(value, keys, depth + 1) if isinstance(value, dict) else value
+        for key, value in table.items()
+        if depth != 3 or key not in keys
+    }
+
+
+def _point_out_misplaced(typed: dict[str, Any]) -> None:
+    homes = {row["setting"]: "--tune {}=..." for row in setting_rows()}
+    homes |= {row["option"]: "--set {}=..." for game in game_ids() for row in option_rows(game)}
+    homes |= dict.fromkeys(("algorithm", "seed", "generations"), "--{} ...")
+    for flag, table in (("--set", "options"), ("--tune", "settings")):
+        for name in typed[table]:
+            if not homes.get(name, flag).startswith(flag):
+                raise UsageError(f"{flag} does not take {name}: use {homes[name].format(name)}")
 
 
 def unused_folder(stem: str) -> Path:
@@ -72,5 +90,7 @@ def player(agent: str, changes: list[str] | None) -> Player:
     if env_id in game_ids() and not Path(agent).exists():
         game = game_class(env_id)
         return Player(env_id, name or scripted_names(game)[0], game.Config.parse(options).as_dict())
+    if nearest(env_id, game_ids(), cutoff=0.85) and not Path(agent).exists():
+        raise unknown("environment", env_id, game_ids())
     team = load(agent).with_options(**options)
     return Player(team.env_id, team, team.options)

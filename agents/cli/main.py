@@ -70,7 +70,7 @@ def list_() -> None:
 
 @app.command()
 def evolve(
-    env: Annotated[str, Argument(metavar="ID", help="An environment's id.")],
+    env: Annotated[str | None, Argument(metavar="ID", help="An environment's id.")] = None,
     algorithm: Annotated[
         str | None, Option(help="neat, ga, es or cmaes. [default: neat; ga for navigation]")
     ] = None,
@@ -87,11 +87,11 @@ def evolve(
     out: RunOut = None,
 ) -> None:
     """Evolve a team into a run folder. Ctrl-C saves and stops."""
-    from agents.cli.arguments import assignments, run_request, unused_folder
+    from agents.cli.arguments import assignments, run_spec, unused_folder
 
     typed = {"env": env, "algorithm": algorithm, "seed": seed, "generations": generations}
     tables = {"options": assignments("--set", changes), "settings": assignments("--tune", tune)}
-    spec = agents.make_spec(run_request(config, typed | tables))
+    spec = run_spec(config, typed | tables)
     folder = out or unused_folder(f"{spec.env}-{spec.algorithm}-seed{spec.seed}")
     _carry_out(
         folder, lambda progress: agents.evolve(out=folder, progress=progress, **spec.as_dict())

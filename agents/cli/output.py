@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from agents.team import Team, load
-from comm_envs.analysis.codes import concept_accuracies, concept_signals
+from comm_envs.analysis.codes import concept_accuracies, concept_signals, symbols_or_samples
 from comm_envs.registry import game_class
 from comm_envs.signaling.game import SignalGame
 
@@ -85,7 +85,8 @@ def evaluation(report: Mapping[str, Any]) -> None:
 
 def _vocabulary(team: Team) -> None:
     accuracies = concept_accuracies(team.env_id, team, **team.options)
-    signals = concept_signals(team.env_id, team, **team.options)[:, :40, 0].astype(float)
+    signals = concept_signals(team.env_id, team, **team.options)
+    signals = symbols_or_samples(signals, team.options["alphabet"])[:, :40, 0].astype(float)
     heights = np.rint((signals - signals.min()) / (np.ptp(signals) or 1) * (len(_BARS) - 1))
     bars = _BARS if Console().encoding.startswith("utf") else "01234567"
     trained = team.options["concepts"] or range(len(signals))

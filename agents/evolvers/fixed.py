@@ -32,7 +32,7 @@ class FixedSettings(EvolverSettings):
     sigma: float = option(0.2, "Sigma of a mutation, or of the first search steps", gt=0, le=100)
     patience: int = option(0, "Restart after this many generations of no progress; 0 never", ge=0)
     start_from: dict[str, Network] | None = option(
-        None, "A saved team to go on from, with room for more hidden neurons or other options"
+        None, "A saved team to go on from; hidden is raised to its size if need be"
     )
 
     @field_validator("start_from", mode="before")
@@ -50,9 +50,12 @@ class FixedSettings(EvolverSettings):
         return self.population * parameters
 
     def completed(self, task: Task) -> "FixedSettings":
-        if self.start_from and self.start_from.keys() != task.wirings.keys():
+        start = self.start_from or {}
+        if start and start.keys() != task.wirings.keys():
             raise UsageError("start_from names a team of another game")
-        hidden = max(self.hidden)
+        least = max((len(each.neurons) - each.outputs for each in start.values()), default=0)
+        sizes = tuple(max(size, least) for size in self.hidden)
+        hidden = max(sizes)
         wirings = task.wirings.values()
         parameters = sum((w.inputs + hidden + 3) * (w.outputs + hidden) for w in wirings)
         if self.numbers_held(parameters) > _MAX_NUMBERS or parameters > 200_000:
@@ -60,7 +63,14 @@ class FixedSettings(EvolverSettings):
                 f"about {parameters:,} parameters with a population of {self.population} are more "
                 "than this algorithm takes; lower hidden or population"
             )
-        return self
+        for role, network in start.items():  # so that a misfit fails now, and not at a restart
+            topology = self.topology(task, role, hidden)
+            topology.embed(network, np.zeros((1, topology.size)))
+        return self.model_copy(update={"hidden": sizes})
+
+    def topology(self, task: Task, role: str, hidden: int) -> Topology:
+        activation, loops = task.output_activation(role), task.self_connected_outputs
+        return Topology(task.wirings[role], hidden, activation, loops, self.update)
 
 
 class CoolingSettings(FixedSettings):
@@ -100,14 +110,7 @@ class FixedTopologyEvolver(Evolver):
         task, sizes = self.task, self.settings.hidden
         hidden = sizes[self.restarts % len(sizes)]
         self._topologies = {
-            role: Topology(
-                wiring,
-                hidden,
-                task.output_activation(role),
-                task.self_connected_outputs,
-                self.settings.update,
-            )
-            for role, wiring in task.wirings.items()
+            role: self.settings.topology(task, role, hidden) for role in task.wirings
         }
         self.on_channel = np.concatenate([each.on_channel for each in self._topologies.values()])
 

@@ -140,6 +140,7 @@ class _RoleRunner:
         rows = observations.transpose(1, 2, 0)
         if rows.dtype != np.float32 or rows.strides[2] != 4:
             rows = np.ascontiguousarray(rows, np.float32)
+        rows.flags.writeable = False  # numba would compile the kernel again for each kind
         split(self._advance, len(self._state), self._least_tiles, rows)
         return self._actions[:, :, :worlds].transpose(2, 0, 1)
 

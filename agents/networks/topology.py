@@ -59,16 +59,18 @@ class Topology:
         weights = {(link.source, link.target): link.weight for link in network.connections}
         links = [(link.source, link.target) for link in ours.connections]
         activations = {neuron.key: neuron.activation for neuron in ours.neurons}
-        if (
-            (network.inputs, network.outputs, network.update)
-            != (ours.inputs, ours.outputs, ours.update)
-            or weights.keys() - links
-            or any(activations.get(key) != each.activation for key, each in theirs.items())
-        ):
+        shapes = [(each.inputs, each.outputs, each.update) for each in (network, ours)]
+        if shapes[0] != shapes[1] or weights.keys() - links or theirs.keys() - activations.keys():
             raise UsageError(
-                "start_from needs a team that ga, es or cmaes evolved for these options, "
-                "with no more hidden neurons"
+                "start_from needs a team from ga, es or cmaes with the same (inputs, outputs, "
+                f"update): it has {shapes[0]}, and this run {shapes[1]}"
             )
+        for key, neuron in theirs.items():
+            if neuron.activation != activations[key]:
+                raise UsageError(
+                    f"start_from has a {neuron.activation} neuron where these options give "
+                    f"{activations[key]}; set the options that the team evolved with"
+                )
         for edge, (link, target) in enumerate(zip(links, self._targets, strict=True)):
             if link[1] in theirs:  # a new neuron keeps its random inputs, and has no effect yet
                 parameters[:, edge] = weights.get(link, 0.0) / self._gains[target]

@@ -33,16 +33,15 @@ def config_text(spec: RunSpec) -> str:
     return document("config", spec.as_dict() | {"versions": versions})
 
 
-def read_request(path: Path) -> dict[str, Any]:
-    content = read_document(path, "config")
-    content.pop("versions", None)
-    return content
+def read_config(path: Path) -> RunSpec:
+    request = read_document(path, "config")
+    request.pop("versions", None)
+    with blaming(path):
+        return make_spec(request)
 
 
 def read_spec(folder: Path) -> RunSpec:
-    request = read_request(folder / CONFIG)
-    with blaming(folder / CONFIG):
-        return make_spec(request)
+    return read_config(folder / CONFIG)
 
 
 class _Estimate(Options):

@@ -11,6 +11,7 @@ from agents.tasks import make_task
 from agents.tasks.signaling import SignalingTask
 from agents.team import Team
 from comm_envs import analysis
+from comm_envs.analysis.codes import symbols_or_samples
 from comm_envs.core.batch import Array
 
 
@@ -33,8 +34,7 @@ def fitness_picture(history: Mapping[str, Array]) -> bytes:
 
 def signals_picture(team: Team) -> bytes:
     signals = analysis.concept_signals(team.env_id, team, **team.options)
-    if team.options["alphabet"]:
-        signals = signals.reshape(*signals.shape[:2], team.options["channels"], -1).argmax(-1)
+    signals = symbols_or_samples(signals, team.options["alphabet"])
     label = "symbol" if team.options["alphabet"] else "amplitude"
     return picture(lambda ax: analysis.plot_signals(signals, ax).set_ylabel(label))
 

@@ -1,7 +1,7 @@
 """The one run loop: ask, score, choose the champion, tell."""
 
-import time
 from array import array
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +9,12 @@ import numpy as np
 from agents.evolvers import evolver_class
 from agents.networks.network import Network
 from agents.networks.population import Candidates
-from agents.runs.spec import RunSpec
+from agents.runs.spec import RunSpec, make_spec
 from agents.tasks import make_task
 from agents.tasks.task import Scores
 from agents.team import Team
 from comm_envs.core.seeds import Purpose
+from comm_envs.errors import UsageError
 
 HISTORY_COLUMNS = ("generation", "best_fitness", "mean_fitness", "champion_fitness", "restarts")
 
@@ -32,14 +33,13 @@ class Run:
 
     champion: Champion
 
-    def __init__(self, spec: RunSpec) -> None:
-        self.spec = spec
+    def __init__(self, spec: RunSpec | Mapping[str, Any]) -> None:
+        self.spec = spec = spec if isinstance(spec, RunSpec) else make_spec(spec)
         self.task = make_task(spec.env, **spec.options)
         kind = evolver_class(spec.algorithm)
         self.settings = kind.Settings.parse(spec.settings)
         self.evolver = kind(self.task, self.settings, spec.seed)
         self.generations = 0
-        self.seconds = 0.0
         self._history = array("d")
 
     @property
@@ -58,7 +58,7 @@ class Run:
         return np.array(self._history).reshape(-1, len(HISTORY_COLUMNS))
 
     def step(self) -> None:
-        started, generation, seed = time.perf_counter(), self.generations, self.spec.seed
+        generation, seed = self.generations, self.spec.seed
         teams = self.evolver.ask()
         scores = self.task.score(teams, self.settings, seed, generation)
         every = self.settings.validate_every
@@ -72,7 +72,6 @@ class Run:
         self._history.extend((generation, best, mean, self.champion.fitness, self.evolver.restarts))
         self.evolver.tell(scores.fitness)
         self.generations += 1
-        self.seconds += time.perf_counter() - started
 
     def _challenge(self, teams: Candidates, scores: Scores) -> None:
         best = int(scores.fitness.argmax())
@@ -82,12 +81,16 @@ class Run:
 
     def team(self) -> Team:
         """The champion so far."""
+        if not self.generations:
+            raise UsageError("a run has no champion before its first step")
         origin = {
             "algorithm": self.spec.algorithm,
             "seed": self.spec.seed,
             "generation": self.champion.generation,
         }
-        return Team(self.spec.env, self.champion.networks, self.spec.options, origin)
+        return Team(
+            self.spec.env, self.task.portable(self.champion.networks), self.spec.options, origin
+        )
 
     def summary(self) -> dict[str, Any]:
         """The run's result, with its champion's scores on test episodes."""
@@ -105,14 +108,12 @@ class Run:
     def state(self) -> dict[str, Any]:
         networks = {role: network.as_dict() for role, network in self.champion.networks.items()}
         return {
-            "seconds": self.seconds,
             "history": self._history.tolist(),
             "champion": self.champion._asdict() | {"networks": networks},
             "evolver": self.evolver.state(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.seconds = state["seconds"]
         self._history = array("d", state["history"])
         self.generations = len(self._history) // len(HISTORY_COLUMNS)
         networks = {role: Network(**saved) for role, saved in state["champion"]["networks"].items()}

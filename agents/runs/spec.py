@@ -36,7 +36,7 @@ def make_spec(request: Mapping[str, Any]) -> RunSpec:
     kind = evolver_class(algorithm).Settings
     defaults = dict(task.defaults(algorithm))
     generations = defaults.pop("generations")
-    settings = kind.parse(defaults | fold_keys(asked.settings), f"{algorithm} setting")
+    settings = kind.parse(defaults | merged({}, asked.settings), f"{algorithm} setting")
     # Refuses more episodes than a team can play, before any run starts.
     task.trials(max(settings.trials, settings.validation_trials * bool(settings.validate_every)))
     return RunSpec(
@@ -47,6 +47,20 @@ def make_spec(request: Mapping[str, Any]) -> RunSpec:
         options=task.config.as_dict(),
         settings=settings.completed(task).as_dict(),
     )
+
+
+def as_request(spec: RunSpec) -> dict[str, Any]:
+    """A spec without its defaults, so that these follow the options if those are changed."""
+
+    def changes(values: dict[str, Any], usual: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: changes(v, usual[key]) if isinstance(usual.get(key), dict) else v
+            for key, v in values.items()
+            if key not in usual or v != usual[key]
+        }
+
+    essentials = spec.model_dump(mode="json", include={"env", "algorithm", "options"})
+    return essentials | changes(spec.as_dict(), make_spec(essentials).as_dict())
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The analysis of saved teams, as one report."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -23,7 +24,7 @@ MOST_DETAILED = 8  # teams that get a section of pictures
 
 
 def analyze(
-    agents: Sequence[PathLike],
+    agents: Sequence[PathLike] | PathLike,
     out: PathLike,
     episodes: int = 1000,
     options: Mapping[str, Any] | None = None,
@@ -32,6 +33,8 @@ def analyze(
 
     Four or more signaling systems with signals of one length are also clustered.
     """
+    if isinstance(agents, str | os.PathLike):
+        agents = [agents]
     teams = {str(agent): load(agent).with_options(**options or {}) for agent in agents}
     out = Path(out)
     if has_content(out) and not (out / ANALYSIS).exists():

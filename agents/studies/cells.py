@@ -57,5 +57,5 @@ def _results(summary: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def run_cells(runner: Runner, cells: Sequence[Cell]) -> None:
-    runner.run([job for cell in cells for job in cell.jobs()])
+def jobs_of(cells: Sequence[Cell]) -> list[Job]:
+    return [job for cell in cells for job in cell.jobs()]

@@ -113,7 +113,7 @@ class Runner:
         folder = self.folder(job.name)
         if (folder / stored.CONFIG).exists() and stored.read_spec(folder) != job.spec:
             raise UsageError(
-                f"{folder} holds a run with other settings; name another output folder"
+                f"{folder} holds a run with other settings; delete it, or name another folder"
             )
         return (folder / stored.SUMMARY).exists()
 

@@ -7,7 +7,7 @@ import numpy as np
 from agents.runs.folder import read_history
 from agents.runs.pictures import picture
 from agents.runs.spec import merged
-from agents.studies.cells import Cell, run_cells
+from agents.studies.cells import Cell, jobs_of
 from agents.studies.jobs import Runner
 from agents.studies.report import Report
 from agents.studies.statistics import spread
@@ -73,7 +73,7 @@ def run(runner: Runner, quick: bool) -> list[Cell]:
             }
             request = merged(request, small)
         cells.append(Cell({"experiment": name}, request, range(2 if quick else runs)))
-    run_cells(runner, cells)
+    runner.run(jobs_of(cells))
     return cells
 
 

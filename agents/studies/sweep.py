@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from agents.files import PathLike, blaming, owning, read_toml, table_text
 from agents.runs.folder import write_files
 from agents.runs.spec import merged
-from agents.studies.cells import Cell
-from agents.studies.jobs import Progress, Runner, require_study_folder
+from agents.studies.cells import Cell, jobs_of
+from agents.studies.jobs import Job, Progress, Runner, require_study_folder
 from agents.studies.statistics import summarize
 from comm_envs.core.seeds import MAX_SEED
 from comm_envs.errors import UsageError, whole_number
@@ -74,7 +74,7 @@ def _axes(grid: Any, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
             yield prefix + name, list(values)
 
 
-def _planned(plan: Mapping[str, Any]) -> tuple[list[Cell], list[Any]]:
+def _planned(plan: Mapping[str, Any]) -> tuple[list[Cell], list[Job]]:
     base = merged({}, plan)
     if "seed" in base:
         raise UsageError("a sweep takes seeds, a count or a list, in place of seed")
@@ -96,4 +96,4 @@ def _planned(plan: Mapping[str, Any]) -> tuple[list[Cell], list[Any]]:
         )
         for values in product(*axes.values())
     ]
-    return cells, [job for cell in cells for job in cell.jobs()]
+    return cells, jobs_of(cells)

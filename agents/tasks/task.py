@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from agents.networks.network import MAX_NEURONS, Activation
+from agents.networks.network import MAX_NEURONS, Activation, Network
 from agents.networks.policy import NetworkPolicy, Wiring
 from agents.networks.population import Candidates
 from comm_envs.compiled.threads import split
@@ -92,6 +92,10 @@ class Task:
     def is_solved(self, selection_solved: float, test_solved: float) -> bool:
         """The verdict on a run, from its champion's shares of solved episodes."""
         return test_solved >= 0.5
+
+    def portable(self, networks: dict[str, Network]) -> dict[str, Network]:
+        """A champion without the weights that this game's options left free to drift."""
+        return networks
 
     def policy(self, candidates: Candidates) -> NetworkPolicy:
         return NetworkPolicy(self.wirings, candidates)

@@ -2,8 +2,15 @@
 
 from typing import Any
 
+from agents.networks.network import Connection, Network, Neuron
 from agents.tasks.task import Task
-from comm_envs.navigation.config import ACTION_NAMES, OBSERVATION_NAMES, NavigationConfig
+from comm_envs.navigation.config import (
+    ACTION_NAMES,
+    HEARING,
+    OBSERVATION_NAMES,
+    SPEECH,
+    NavigationConfig,
+)
 
 _SHARED = {"quiet_start": True, "validate_every": 20, "validation_trials": 2048, "generations": 800}
 _DEFAULTS: dict[str, dict[str, Any]] = {
@@ -40,6 +47,23 @@ class TeamworkTask(Task):
         if not isinstance(self.config, NavigationConfig):
             return super().feature_names(role)
         return list(OBSERVATION_NAMES), list(ACTION_NAMES)
+
+    def portable(self, networks: dict[str, Network]) -> dict[str, Network]:
+        """A team that evolved deaf, or as beacons, stays so under any options."""
+        config = self.config
+        if not isinstance(config, NavigationConfig):
+            return networks
+        neurons, links = networks["robot"].neurons, networks["robot"].connections
+        if config.hearing_radius == 0 and not config.hearing_noise:
+            links = tuple(link for link in links if -1 - link.source not in HEARING)
+        if config.beacon:
+            tone = Neuron(
+                key=SPEECH, bias=30.0, activation="tanh", time_constant=networks["robot"].dt
+            )
+            neurons = tuple(tone if neuron.key == SPEECH else neuron for neuron in neurons)
+            links = tuple(link for link in links if link.target != SPEECH)
+            links += (Connection(source=-1, target=SPEECH, weight=0.0),)  # or it would stay at rest
+        return {"robot": networks["robot"].replace(neurons=neurons, connections=links)}
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         """The signaling paper's rates would scramble a controller faster than it can improve."""

@@ -11,6 +11,7 @@ from pettingzoo import ParallelEnv
 
 from comm_envs.adapters.common import METADATA, make_viewer, starts_from, write_action
 from comm_envs.core.batch import Array
+from comm_envs.core.config import GameConfig
 from comm_envs.errors import UsageError, unknown
 from comm_envs.registry import make_reference
 
@@ -37,6 +38,10 @@ class Parallel(ParallelEnv):
             self.action_spaces[agent] = copy.deepcopy(role.action_space)
             self._observed[agent] = slice(seen, seen := seen + role.observation_size)
             self._played[agent] = slice(done, done := done + role.action_size)
+
+    @property
+    def config(self) -> GameConfig:
+        return self.batch.config
 
     def observation_space(self, agent: str) -> Space[Any]:
         return self.observation_spaces[agent]
@@ -65,6 +70,8 @@ class Parallel(ParallelEnv):
         agents, batch = self.agents, self.batch
         if not agents:
             raise ResetNeeded("no episode is running: call reset() before step()")
+        if not hasattr(actions, "keys"):
+            raise UsageError(f"actions must be a dict with the keys {', '.join(agents)}")
         if actions.keys() != self._played.keys():
             for agent in actions.keys() - self._played.keys():
                 raise unknown("agent", agent, agents)

@@ -83,6 +83,7 @@ class Seats:
         batch = self.batch
         own = self._place(batch.actions, self.seat, slice(None))
         kept = own.copy("K")
-        actions = partner.act({role: batch.observations[role] for role in self._partner_roles})
+        seen = batch.observe()
+        actions = partner.act({role: seen[role] for role in self._partner_roles})
         batch.write_actions(actions, self._partner_roles)
         own[...] = kept

@@ -48,6 +48,11 @@ def concept_signals(env_id: str, policy: PolicyLike, **options: Any) -> Array:
     )
 
 
+def symbols_or_samples(signals: Array, alphabet: int | None) -> Array:
+    """`concept_signals` for showing: with an alphabet, each one-hot row as its symbol."""
+    return signals.reshape(*signals.shape[:2], -1, alphabet).argmax(-1) if alphabet else signals
+
+
 def concept_accuracies(
     env_id: str, policy: PolicyLike, episodes: int = 1000, seed: int = 0, **options: Any
 ) -> Array:
@@ -66,16 +71,15 @@ def noise_curve(
 ) -> dict[str, list[float]]:
     """Accuracy at each `sigma`, beside the ideal receiver's for the same signals.
 
-    With `shuffle`, the ideal receiver is still asked to name the object among all of them.
+    With `shuffle` there is no `ideal`, since it would depend on each episode's candidates.
     """
     from comm_envs.analysis.measures import ideal_accuracy
 
-    drawn = list(_channel_config(env_id, options).drawn)
-    delivered = concept_signals(env_id, policy, **options)[drawn, :-1]
+    config = _channel_config(env_id, options)
+    delivered = concept_signals(env_id, policy, **options)[list(config.drawn), :-1]
     noisy: list[dict[str, Any]] = [options | {"noise": sigma} for sigma in sigmas]
     played = (play_test(env_id, policy, episodes, **each) for each in noisy)
-    return {
-        "sigma": list(sigmas),
-        "accuracy": [float(outcome.scores.mean()) for outcome in played],
-        "ideal": [ideal_accuracy(delivered, sigma) for sigma in sigmas],
-    }
+    curve = {"sigma": list(sigmas), "accuracy": [float(each.scores.mean()) for each in played]}
+    if not config.shown:
+        curve["ideal"] = [ideal_accuracy(delivered, sigma) for sigma in sigmas]
+    return curve

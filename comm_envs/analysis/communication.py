@@ -9,30 +9,17 @@ from gymnasium.spaces import Box
 from comm_envs.analysis import measures
 from comm_envs.analysis.codes import concept_signals, noise_curve, sent_signals
 from comm_envs.analysis.constellations import constellation
-from comm_envs.analysis.lexicon import robot_lexicon, situations, spoken
-from comm_envs.analysis.replay import replay
+from comm_envs.analysis.lexicon import lexicon_of, situations, spoken
+from comm_envs.analysis.replay import record_test, replay
 from comm_envs.core.batch import Array, BatchEnv
 from comm_envs.core.evaluation import evaluate, play_test
 from comm_envs.core.policy import PolicyLike
-from comm_envs.core.rollout import Recording, record
-from comm_envs.core.seeds import Purpose, episode_seeds
-from comm_envs.errors import whole_number
+from comm_envs.core.rollout import Recording
 from comm_envs.navigation.game import PioneerNavigation
 from comm_envs.registry import make_batch
 from comm_envs.signaling.game import SignalGame
 
 _RECORDED_ROBOT_STEPS = 160_000
-
-
-def _recorded(
-    env_id: str, policy: PolicyLike, episodes: int, options: Any
-) -> tuple[BatchEnv, Recording]:
-    cases = make_batch(env_id, 1, **options).test_starts()
-    period = max(map(len, cases.values()), default=1)
-    episodes = whole_number("episodes", episodes, 2, 100_000) + -episodes % period
-    env = make_batch(env_id, episodes, **options)
-    starts = {name: np.resize(values, episodes) for name, values in cases.items()}
-    return env, record(env, policy, episode_seeds(Purpose.TEST, episodes), starts)
 
 
 def _listening(env: BatchEnv, policy: PolicyLike, recording: Recording) -> float:
@@ -69,7 +56,7 @@ def positive_listening(
     This is the share of final guesses that change, or for robots the mean change of the wheels as
     a share of their range. It is 0 for agents that ignore what they hear.
     """
-    env, recording = _recorded(env_id, policy, episodes, options)
+    env, recording = record_test(env_id, policy, episodes, options)
     return _listening(env, policy, recording)
 
 
@@ -84,7 +71,7 @@ def measure(
         episodes = max(2, min(episodes, _RECORDED_ROBOT_STEPS // steps))
     elif isinstance(probe, SignalGame):
         episodes = max(episodes, 16 * len(probe.config.drawn))
-    env, recording = _recorded(env_id, policy, episodes, options)
+    env, recording = record_test(env_id, policy, episodes, options)
     found: dict[str, Any] = {"positive_listening": _listening(env, policy, recording)}
     if isinstance(env, SignalGame):
         found |= _code_measures(env, recording)
@@ -92,7 +79,7 @@ def measure(
         report["noise_curve"] = noise_curve(env_id, policy, **options)
     elif isinstance(env, PioneerNavigation):
         found |= _speech_measures(env, recording)
-        report["lexicon"] = robot_lexicon(env_id, policy, episodes, **options)
+        report["lexicon"] = lexicon_of(env, policy, recording)
         report["noise_curve"] = _hearing_noise_curve(env_id, policy, options)
     report["measures"] = {name: None if math.isnan(v) else v for name, v in found.items()}
     return report

@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from comm_envs.analysis.replay import replay
+from comm_envs.analysis.replay import record_test, replay
 from comm_envs.core.batch import Array
 from comm_envs.core.evaluation import SPEECH_LEVELS
 from comm_envs.core.policy import PolicyLike
-from comm_envs.core.rollout import Recording, record
-from comm_envs.core.seeds import Purpose, episode_seeds
+from comm_envs.core.rollout import Recording
 from comm_envs.errors import UsageError
 from comm_envs.navigation.config import LEFT, ON_TARGET, QUADRANTS, RIGHT, SONAR, SPEECH
 from comm_envs.navigation.game import PioneerNavigation
-from comm_envs.registry import make_batch
 
 SITUATIONS = (
     "searching", "near an obstacle", "on a target with room", "on a full target", "crowding",
@@ -36,14 +34,19 @@ def spoken(env: PioneerNavigation, recording: Recording) -> Array:
 
 
 def robot_lexicon(
-    env_id: str, policy: PolicyLike, episodes: int = 200, seed: int = 0, **options: Any
+    env_id: str, policy: PolicyLike, episodes: int = 200, **options: Any
 ) -> dict[str, list[dict[str, Any]]]:
     """`says`: the quartiles of speech in each situation. `responses`: a listener's mean speed and
     left turn, from -1 to 1, if it had heard nothing but one level from one side."""
-    env = make_batch(env_id, episodes, **options)
+    env, recording = record_test(env_id, policy, episodes, options)
     if not isinstance(env, PioneerNavigation):
         raise UsageError(f"{env_id} has no robots")
-    recording = record(env, policy, episode_seeds(Purpose.TEST, episodes, seed))
+    return lexicon_of(env, policy, recording)
+
+
+def lexicon_of(
+    env: PioneerNavigation, policy: PolicyLike, recording: Recording
+) -> dict[str, list[dict[str, Any]]]:
     running = recording.running[..., None]
     where, speech = situations(env, recording), spoken(env, recording)
     says = []

@@ -1,12 +1,23 @@
 """Counterfactuals: what agents would have done, had they heard something else."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from comm_envs.core.batch import Array, BatchEnv, ByRole
+from comm_envs.core.evaluation import test_episodes
 from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
-from comm_envs.core.rollout import Recording
+from comm_envs.core.rollout import Recording, record
+from comm_envs.registry import make_batch
+
+
+def record_test(
+    env_id: str, policy: PolicyLike, episodes: int, options: dict[str, Any]
+) -> tuple[BatchEnv, Recording]:
+    seeds, starts = test_episodes(episodes, 0, make_batch(env_id, 1, **options).test_starts())
+    env = make_batch(env_id, len(seeds), **options)
+    return env, record(env, policy, seeds, starts)
 
 
 def replay(

@@ -110,9 +110,10 @@ class BatchEnv:
         self.actions = self._by_role(self.action_rows, "action_size")
         self.rewards = self.reward_row[:worlds]
         self.terminated, self.truncated, self.success = self.flag_rows[:, :worlds]
-        self._result = Step(
-            dict(self.observations), self.rewards, self.terminated, self.truncated, self.success
-        )
+        # Some observations are written only at reset, so an edit in place would corrupt the game.
+        self._read_only = {name: seen.view() for name, seen in self.observations.items()}
+        for seen in self._read_only.values():
+            seen.flags.writeable = False
 
     def _by_role(self, rows: Array, size: str) -> ByRole:
         views, start = {}, 0
@@ -152,7 +153,7 @@ class BatchEnv:
         self._reset(chosen, checked)
         _clear_outcomes(chosen, self.flag_rows, self.reward_row)
         self._started = True
-        return self._result.observations
+        return self.observe()
 
     def step(self, actions: Mapping[str, ArrayLike]) -> Step:
         """Advance every unfinished world. Continuous actions are clipped to their space."""
@@ -189,7 +190,11 @@ class BatchEnv:
         self.require_reset()
         self.check_actions()
         self._step()
-        return self._result
+        return Step(self.observe(), self.rewards, self.terminated, self.truncated, self.success)
+
+    def observe(self) -> ByRole:
+        """The current observations, as read-only views."""
+        return self._read_only.copy()
 
     @property
     def finished(self) -> Mask:
@@ -247,7 +252,9 @@ class BatchEnv:
         return array
 
     def _checked_seeds(self, seed: Any) -> Array:
-        seeds = np.asarray(seed)
+        is_list = isinstance(seed, list | tuple)
+        is_large = is_list and all(isinstance(each, int) and 0 <= each < 2**64 for each in seed)
+        seeds = np.asarray(seed, np.uint64 if is_large else None)  # NumPy would make them floats
         if seeds.dtype.kind not in "iu" or seeds.shape not in ((), (self.num_worlds,)):
             raise UsageError("a seed must be a whole number below 2**64, or one for each world")
         if seeds.dtype.kind == "i" and seeds.min() < 0:

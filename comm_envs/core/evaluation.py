@@ -48,6 +48,14 @@ def share_interval(flags: Array) -> Estimate:
     )
 
 
+def test_episodes(count: int, seed: int, cases: dict[str, Array]) -> tuple[Array, dict[str, Array]]:
+    """The seeds and starts of at least `count` test episodes, in whole cycles through `cases`."""
+    count = whole_number("episodes", count, 2, MAX_EPISODES)
+    count += -count % max(map(len, cases.values()), default=1)
+    seeds = episode_seeds(Purpose.TEST, count, whole_number("the seed", seed, 0, MAX_SEED))
+    return seeds, {name: np.resize(values, count) for name, values in cases.items()}
+
+
 def play_test(
     env_id: str,
     policy: PolicyLike,
@@ -61,23 +69,17 @@ def play_test(
     The episodes cycle through `cases` of starts, by default the concepts of a signaling game, and
     their number is rounded up to whole cycles.
     """
-    whole_number("episodes", episodes, 2, MAX_EPISODES)
-    whole_number("the seed", seed, 0, MAX_SEED)
     cases = cases or make_reference(env_id, 1, **options).test_starts()
-    period = max((len(values) for values in cases.values()), default=1)
-    episodes += -episodes % period
-    seeds = episode_seeds(Purpose.TEST, episodes, seed)
+    seeds, starts = test_episodes(episodes, seed, cases)
     parts = []
-    for part in np.array_split(np.arange(episodes), -(-episodes // _BATCH)):
+    for part in np.array_split(np.arange(len(seeds)), -(-len(seeds) // _BATCH)):
         env = make_reference(env_id, len(part), **options)
-        starts = {name: values[part % period] for name, values in cases.items()}
-        parts.append(rollout(env, policy, seeds[part], starts))
+        parts.append(rollout(env, policy, seeds[part], {key: starts[key][part] for key in starts}))
     return Outcome(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def channel_conditions(env: BatchEnv, policy: PolicyLike) -> dict[str, PolicyLike]:
-    discrete = any(role.speaks and role.choices for role in env.roles.values())
-    levels = (0.0,) if discrete else SPEECH_LEVELS
+    levels = (0.0,) if getattr(env.config, "alphabet", None) else SPEECH_LEVELS
     return {
         "intact": policy,
         "deafened": Deafened(env, policy),
@@ -102,6 +104,7 @@ def evaluate(
     """
     env = make_reference(env_id, 1, **options)
     policies = channel_conditions(env, policy)
+    conditions = [conditions] if isinstance(conditions, str) else conditions
     names = list(policies) if conditions is None else ["intact", *conditions]
     for name in names:
         if name not in policies:
@@ -114,6 +117,7 @@ def evaluate(
     intact = outcomes["intact"]
     report = {
         "env": env_id,
+        "options": env.config.as_dict(),
         "backend": env.backend,
         "episodes": len(intact.scores),
         "score_name": env.score_name,

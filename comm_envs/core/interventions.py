@@ -4,6 +4,7 @@ import numpy as np
 
 from comm_envs.core.batch import Array, BatchEnv, ByRole, Mask
 from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
+from comm_envs.errors import UsageError
 
 
 class _Intervention:
@@ -61,6 +62,8 @@ class ShuffledSpeech(_Intervention):
 
     def reset(self, mask: Mask) -> None:
         super().reset(mask)
+        if len(mask) < 2:
+            raise UsageError("shuffling speech between worlds needs at least two of them")
         if mask.all():
             cycle = np.random.default_rng(self._seed).permutation(len(mask))
             self._twins = np.empty_like(cycle)

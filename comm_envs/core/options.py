@@ -34,6 +34,8 @@ class Options(BaseModel):
                 raise unknown(kind, name, cls.model_fields)
             if hasattr(value, "tolist"):
                 value = value.tolist()
+            if isinstance(value, bool) and field.annotation is not bool:
+                raise UsageError(f"{kind} {name} cannot be {str(value).lower()}")
             if (
                 isinstance(value, str)
                 and field.default is None

@@ -61,8 +61,8 @@ class DictPolicy:
 
     def __init__(self, policy: Policy, config: GameConfig) -> None:
         self.policy = policy
-        self._roles = config.roles()
-        self._seats = seats(self._roles)
+        self.roles = config.roles()
+        self._seats = seats(self.roles)
         self.reset()
 
     def reset(self) -> None:
@@ -70,12 +70,16 @@ class DictPolicy:
 
     def act(self, observations: Mapping[str, Any]) -> dict[str, Any]:
         """An action for each agent in `observations`."""
+        if not isinstance(observations, Mapping):
+            raise UsageError(
+                "act takes a dict of observations; reset() returns (observations, infos)"
+            )
         batch: ByRole = {}
         for agent, observation in observations.items():
             if agent not in self._seats:
                 raise unknown("agent", agent, self._seats)
             name, index = self._seats[agent]
-            role = self._roles[name]
+            role = self.roles[name]
             seen = as_numbers(f"the observation of {agent}", observation)
             if seen.shape != (role.observation_size,):
                 raise UsageError(
@@ -89,7 +93,10 @@ class DictPolicy:
         return {agent: self._action(actions, *self._seats[agent]) for agent in observations}
 
     def _action(self, actions: ByRole, name: str, index: int) -> Any:
-        space = self._roles[name].action_space
+        role = self.roles[name]
+        space, shape = role.action_space, (1, role.count, role.action_size)
+        if np.shape(actions.get(name, ())) != shape:
+            raise UsageError(f"the policy must give {name} actions of shape {shape}")
         return np.array(actions[name][0, index], space.dtype).reshape(space.shape or ())[()]
 
 
@@ -100,19 +107,37 @@ def scripted_names(game: type[BatchEnv]) -> list[str]:
     return [*game.scripted, "random"]
 
 
+def _outline(roles: dict[str, Role]) -> str:
+    return " and ".join(
+        f"{role.count} {name} ({role.observation_size} in, {role.choices or role.action_size} out)"
+        for name, role in roles.items()
+    )
+
+
 def make_policy(env: BatchEnv, policy: PolicyLike | None = None) -> Policy:
     """The batched policy that a name, a loaded team or a policy stands for.
 
     A name is one of the game's scripted teams, and None is its default partners.
     """
+    if not isinstance(env, BatchEnv):
+        raise UsageError(f"this takes a batch from make_batch, not a {type(env).__name__}")
     if isinstance(policy, DictPolicy):
+        if (made_for := _outline(policy.roles)) != (needed := _outline(env.roles)):
+            raise UsageError(
+                f"this team plays {made_for}, but the game has {needed}; pass **team.options to "
+                "its own game, or use team.with_options(...)"
+            )
         return copy.deepcopy(policy.policy)  # the team keeps its own memory
     if policy is None or isinstance(policy, str):
         names = scripted_names(type(env))
         name = names[0] if policy is None else policy
         if name not in names:
-            raise unknown("scripted team", name, names)
+            raise UsageError(
+                f"{unknown('scripted team', name, names)} (agents.load opens saved ones)"
+            )
         return env.scripted.get(name, RandomPolicy)(env.config)
+    if isinstance(policy, type):
+        raise UsageError(f"a policy must be an instance: {policy.__name__}(), not the class")
     if not isinstance(policy, Policy):
         raise UsageError(
             f"a policy needs reset(mask) and act(observations); {type(policy).__name__} lacks them"

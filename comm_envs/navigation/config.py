@@ -66,6 +66,8 @@ class NavigationConfig(GameConfig):
         widest = 2 * max(self.robot_radius, self.target_radius)
         if area > self.arena_size**2 or widest >= self.arena_size:
             raise ValueError(self.no_room())
+        if (self.stall_limit or 0) > self.n_robots:
+            raise ValueError(f"stall_limit cannot be above the {self.n_robots} robots")
         if self.stride > MAX_STRIDE:
             raise ValueError(f"max_speed * time_step must be at most {MAX_STRIDE} robot radii")
         return self

@@ -79,6 +79,13 @@ class ChannelConfig(GameConfig):
             return 0.0, 1.0
         return -self.max_amplitude, self.max_amplitude
 
+    @field_validator("concepts", mode="before")
+    @classmethod
+    def _not_a_count(cls, concepts: Any) -> Any:
+        if isinstance(concepts, int):
+            raise ValueError("option concepts takes a list, such as [0, 1, 2] for the first three")
+        return concepts
+
     @model_validator(mode="after")
     def _check_concepts(self) -> Self:
         if not all(0 <= concept < self.size for concept in self.drawn):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from agents.studies.cells import Cell, run_cells
+from agents.studies.cells import Cell, jobs_of
 from agents.studies.jobs import Runner
 
 SETTINGS = list(product(("regression", "classification"), ("unlimited", "limited")))
@@ -59,7 +59,7 @@ def run_convergence(runner: Runner, budget: Budget) -> list[Cell]:
     for size in range(2, LARGEST_VOCABULARY + 1):
         options = {"vocabulary_size": size}
         cells = [cell("convergence", setting, budget, options, options) for setting in growing]
-        run_cells(runner, cells)
+        runner.run(jobs_of(cells))
         done += cells
         growing = [
             setting

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from agents.studies.analyze import add_clusters
-from agents.studies.cells import Cell, run_cells
+from agents.studies.cells import Cell, jobs_of
 from agents.studies.jobs import Runner
 from agents.studies.report import Report
 from agents.studies.signaling import experiments, figures, paper, tables
@@ -27,7 +27,7 @@ def run(runner: Runner, quick: bool) -> list[Cell]:
     )
     cells = experiments.run_convergence(runner, neat)
     rest = [*experiments.fixed_cells(neat), *experiments.beyond_cells(cmaes)]
-    run_cells(runner, rest)
+    runner.run(jobs_of(rest))
     return cells + rest
 
 
