@@ -38,7 +38,7 @@ class OwnCredit(VecEnvWrapper):
         return observations, 0.1 * (rewards - 0.5 + observations[:, 8]), dones, infos
 
 
-def main(steps: int = 3_000_000, seed: int = 0) -> float:
+def main(steps: int = 2_000_000, seed: int = 0) -> float:
     env = OwnCredit(SB3VecEnv(GAME, num_worlds=128, seat="all"))  # 512 robots
     model = PPO(
         "MlpPolicy",

@@ -34,7 +34,7 @@ def actor(role: str, network: nn.Module) -> ProbabilisticActor:
     )
 
 
-def main(updates: int = 100, seed: int = 0) -> float:
+def main(updates: int = 60, seed: int = 0) -> float:
     torch.manual_seed(seed)
     options = {"decoding": "classification", "alphabet": SYMBOLS, "window": WINDOW}
     game = pettingzoo.make("parallel", "SignalGame-v0", vocabulary_size=CONCEPTS, **options)

@@ -1,6 +1,6 @@
 """The paper's experiments, as cells of runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -52,35 +52,34 @@ def noise_options(setting: Setting, sigma: float) -> dict[str, Any]:
     return {"vocabulary_size": usual_size(setting), "noise": sigma}
 
 
-def run_convergence(runner: Runner, budget: Budget) -> list[Cell]:
-    """Grow each setting's vocabulary until no run converges, but at least to its usual size."""
+def paper_series(budget: Budget) -> Iterator[list[Cell]]:
+    """The paper's cells, as series of growing vocabularies. A noise cell stands alone."""
+    for setting in SETTINGS:
+        sizes = [{"vocabulary_size": size} for size in range(2, LARGEST_VOCABULARY + 1)]
+        yield [cell("convergence", setting, budget, each, each) for each in sizes]
+        yield [
+            cell("zero-shot", setting, budget, {"trained": size}, zero_shot_options(size))
+            for size in TRAINED_SIZES
+        ]
+        counts = [{"objects": count} for count in OBJECT_COUNTS]
+        yield [cell("referential", setting, budget, each, each) for each in counts]
+        for trials, sigma in product((1, 3), SIGMAS):
+            labels, options = {"trials": trials, "noise": sigma}, noise_options(setting, sigma)
+            yield [cell("noise", setting, budget, labels, options, settings={"trials": trials})]
+
+
+def run_series(runner: Runner, series: list[list[Cell]]) -> list[Cell]:
+    """Run all series side by side, each up to its first cell in which no run converges."""
     done: list[Cell] = []
-    growing: Sequence[Setting] = SETTINGS
-    for size in range(2, LARGEST_VOCABULARY + 1):
-        options = {"vocabulary_size": size}
-        cells = [cell("convergence", setting, budget, options, options) for setting in growing]
+    while series:
+        done += (cells := [each[0] for each in series])
         runner.run(jobs_of(cells))
-        done += cells
-        growing = [
-            setting
-            for setting, each in zip(growing, cells, strict=True)
-            if size < usual_size(setting) or any(row.get("solved") for row in each.rows(runner))
+        series = [
+            rest
+            for first, *rest in series
+            if rest and any(row.get("solved") for row in first.rows(runner))
         ]
     return done
-
-
-def fixed_cells(budget: Budget) -> Iterator[Cell]:
-    for setting in SETTINGS:
-        for trained in TRAINED_SIZES:
-            yield cell(
-                "zero-shot", setting, budget, {"trained": trained}, zero_shot_options(trained)
-            )
-        for trials, sigma in product((1, 3), SIGMAS):
-            labels = {"trials": trials, "noise": sigma}
-            options = noise_options(setting, sigma)
-            yield cell("noise", setting, budget, labels, options, settings={"trials": trials})
-        for count in OBJECT_COUNTS:
-            yield cell("referential", setting, budget, {"objects": count}, {"objects": count})
 
 
 def beyond_cells(budget: Budget) -> Iterator[Cell]:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from agents.studies.analyze import add_clusters
-from agents.studies.cells import Cell, jobs_of
+from agents.studies.cells import Cell
 from agents.studies.jobs import Runner
 from agents.studies.report import Report
 from agents.studies.signaling import experiments, figures, paper, tables
@@ -25,17 +25,19 @@ def run(runner: Runner, quick: bool) -> list[Cell]:
     neat, cmaes = (
         (Budget(2, 40), Budget(1, 40)) if quick else (Budget(paper.RUNS, None), Budget(10, None))
     )
-    cells = experiments.run_convergence(runner, neat)
-    rest = [*experiments.fixed_cells(neat), *experiments.beyond_cells(cmaes)]
-    runner.run(jobs_of(rest))
-    return cells + rest
+    series = [
+        *experiments.paper_series(neat),
+        *([cell] for cell in experiments.beyond_cells(cmaes)),
+    ]
+    return experiments.run_series(runner, series)
 
 
 def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
     results = Results(runner, cells)
     report.text(
         "Lotito, Custode and Iacca (2021) co-evolve senders and receivers with NEAT. "
-        "Every section but the last follows their protocol, with nothing tuned to match."
+        "Every section but the last follows their protocol, with nothing tuned to match. A series "
+        "of vocabulary sizes stops at the first in which no run converges."
     )
     _convergence(report, results)
     report.heading("Zero-shot")

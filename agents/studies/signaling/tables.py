@@ -43,7 +43,7 @@ def _authors_runs() -> dict[tuple[Setting, int], list[int]]:
 
 
 def _share(runs: Sequence[Path]) -> str:
-    return f"{len(converged(runs))}/{len(runs)}"
+    return f"{len(converged(runs))}/{len(runs)}" if runs else "not run"
 
 
 def convergence(results: Results) -> Rows:
