@@ -55,9 +55,6 @@ def _requests() -> dict[str, dict[str, Any]]:
     request = requests["fixed network"]
     for name, keys in ABLATION.items():
         request = requests[name] = _without(request, keys)
-    requests["ours with random initial weights"] = merged(
-        request, {"settings": {"quiet_start": False, "hush_rate": 0}}
-    )
     return requests
 
 
@@ -128,7 +125,10 @@ def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
         "Each generation's mean and best training fitness. Dashed lines are the paper's table."
     )
     report.figure("trends", picture(draw_trends, (10, 5.4), (2, 3)), caption)
-    steps = {"the paper's fixed network": unseen["fixed network"]}
+    steps = {
+        "the paper's baseline": unseen["baseline"],
+        "+ mu-lambda selection": unseen["fixed network"],
+    }
     steps |= {name: each for name, each in unseen.items() if name not in TABLE_1}
 
     def draw_ablation(axes: Any) -> None:
