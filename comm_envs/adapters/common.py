@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from comm_envs.rendering.viewer import Viewer
 
 RENDER_MODES = ["human", "rgb_array"]
-METADATA = {"render_modes": RENDER_MODES, "render_fps": 12}
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 12}
 
 
 def write_action(target: Array, action: Any, whose: str) -> None:

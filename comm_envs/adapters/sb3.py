@@ -44,7 +44,7 @@ class SB3VecEnv(VecEnv):
         else:
             raise UsageError(f"one policy cannot play {' and '.join(batch.roles)}; pick a seat")
         super().__init__(batch.num_worlds * self._agents, *spaces)
-        self.metadata["render_fps"] = METADATA["render_fps"]
+        self.metadata = dict(METADATA)
 
     def reset(self) -> Array:
         seeds = self.batch.consecutive_seeds(self._seeds[0])
