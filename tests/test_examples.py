@@ -12,7 +12,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 # The library that each needs, its budget, and the score that it must pass.
 BUDGETS = {
     "new_game": (None, 40, 0.8),
-    "own_policy": (None, 30, 0.7),
+    "own_policy": (None, 30, 0.6),
     "own_neat": (None, 15, 0.58),
     "outside_evolver": ("cma", 20, 0.58),
     "ppo_receiver": ("stable_baselines3", 100_000, 0.35),

@@ -29,6 +29,7 @@ class NativeVectorEnv(VectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
+        self.closed = True  # or Gymnasium would close an env whose options were refused
         self.batch = make_batch(env_id, num_envs, **options)
         self.num_envs = self.batch.num_worlds
         self._seats = Seats(self.batch, seat, partner)
@@ -39,6 +40,7 @@ class NativeVectorEnv(VectorEnv):
         self.render_mode = render_mode
         self._gallery = Gallery(self.batch, render_mode)
         self._everywhere = np.ones(self.num_envs, np.bool_)
+        self.closed = False
 
     def reset(
         self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
