@@ -4,9 +4,9 @@ import io
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
-from agents.networks.network import Network
 from agents.tasks import make_task
 from agents.tasks.signaling import SignalingTask
 from agents.team import Team
@@ -42,15 +42,10 @@ def signals_picture(team: Team) -> bytes:
 def networks_picture(team: Team) -> bytes:
     task = make_task(team.env_id, **team.options)
 
-    def draw_one(ax: Any, role: str, network: Network) -> None:
-        edges = [(link.source, link.target, link.weight) for link in network.connections]
-        analysis.plot_network(edges, *task.feature_names(role), ax).set_title(role)
-
     def draw(axes: Any) -> None:
-        for ax, item in zip(
-            axes if len(team.networks) > 1 else [axes], team.networks.items(), strict=True
-        ):
-            draw_one(ax, *item)
+        for ax, (role, network) in zip(np.ravel(axes), team.networks.items(), strict=True):
+            edges = [(link.source, link.target, link.weight) for link in network.connections]
+            analysis.plot_network(edges, *task.feature_names(role), ax).set_title(role)
 
     return picture(draw, (4 + 2.5 * len(team.networks), 4.4), (1, len(team.networks)))
 
