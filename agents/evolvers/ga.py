@@ -3,7 +3,6 @@
 import numpy as np
 
 from agents.evolvers.fixed import CoolingSettings, FixedTopologyEvolver
-from agents.networks.population import Candidates
 from comm_envs.core.batch import Array
 from comm_envs.core.options import option
 
@@ -32,10 +31,10 @@ class GeneticAlgorithm(FixedTopologyEvolver):
         count = max(1, round(self.settings.survivors * len(fitness)))
         return self.arrays["genomes"][np.argsort(-fitness, kind="stable")[:count]]
 
-    def contenders(self, asked: Candidates, fitness: Array) -> Candidates:
+    def _best_guesses(self, fitness: Array) -> Array:
         """The best two, and the survivors' mean, in which their harmful mutations cancel."""
         survivors = self._survivors(fitness)
-        return self.teams(np.vstack([survivors[:2], survivors.mean(0)]))
+        return np.vstack([survivors[:2], survivors.mean(0)])
 
     def _update(self, vectors: Array, fitness: Array) -> None:
         settings = self.settings
