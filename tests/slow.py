@@ -83,4 +83,6 @@ def reward(config, robots, targets):
         sum(math.dist(r[:2], target) <= config.target_radius for r in robots) for target in targets
     ]
     excess = sum(max(0, count - len(robots) // len(targets)) for count in counts)
-    return 0.5 + 0.5 / len(robots) * sum(counts) - 2 / len(robots) * excess
+    return (
+        0.5 + 0.5 / len(robots) * sum(counts) - config.crowding_penalty * 2 / len(robots) * excess
+    )

@@ -37,6 +37,7 @@ def act(env, *actions):
     robot_radius=st.floats(0.1, 0.3),
     sonar_range=st.floats(0.2, 4),
     hearing_radius=st.floats(0, 6),
+    crowding_penalty=st.floats(0, 3),
     physics=st.sampled_from(["pymunk", "compiled"]),
 )
 def test_sensors_and_reward_equal_their_references(seed, **options):
@@ -234,3 +235,10 @@ def test_async_vector_env_works_after_a_threaded_batch_ran_in_the_parent():
     for _ in range(20):
         assert np.array_equal(forked.step(np.ones((2, 3)))[0], native.step(np.ones((2, 3)))[0])
     forked.close()
+
+
+@pytest.mark.parametrize(("penalty", "reward"), [(0, 1.0), (0.5, 0.75), (2, 0.0)])
+def test_the_crowding_penalty_changes_the_reward_and_not_what_is_solved(penalty, reward):
+    crowded = [[1.6, 2, 0], [2.4, 2, 0], [2, 2.5, 0], [5, 5, 0]]
+    env = placed(crowded, crowding_penalty=penalty, max_cycles=1)
+    assert (act(env, [0, 0, 0]).rewards[0], env.success[0]) == (reward, False)

@@ -34,6 +34,9 @@ class NavigationConfig(GameConfig):
     max_cycles: int = option(200, "Steps until an episode is truncated", ge=1, le=1_000_000)
     n_robots: int = option(4, "Must divide evenly among the targets", ge=1, le=256)
     n_targets: int = option(2, "Each holds n_robots / n_targets robots", ge=1, le=256)
+    crowding_penalty: float = option(
+        1.0, "Scales what a robot too many in a target costs; 1 is the paper's", ge=0, le=100
+    )
     stall_limit: int | None = option(
         None, "End an episode when this many robots stall at once; the paper has 2", ge=1, le=256
     )

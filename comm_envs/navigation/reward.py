@@ -72,7 +72,7 @@ def settle(
     """Count the step, pay for it, and end the episodes that are over."""
     taken = load(steps, first) + where(live, 1.0, 0.0)
     store(steps, first, taken)
-    reward = (inside * 0.5 - excess * 2.0) / len(robots) + 0.5
+    reward = (inside * 0.5 - excess * (2.0 * rules.crowding_penalty)) / len(robots) + 0.5
     ended = live & (taken >= rules.max_cycles)
     store(flags, (TRUNCATED, first), load(flags, (TRUNCATED, first)) | ended)
     if rules.stall_limit:

@@ -34,6 +34,7 @@ class Rules(NamedTuple):
     motor_noise: float
     hearing_noise: float
     beacon: float
+    crowding_penalty: float
 
     @classmethod
     def of(cls, config: NavigationConfig) -> Self:
