@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from comm_envs.errors import UsageError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 512 * 2**20
 LOCK = ".lock"
 PARTIAL = ".partial"
@@ -52,6 +52,10 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def read_document(path: Path, kind: str) -> dict[str, Any]:
     """The content of a JSON file that `document` made."""
+    return read_versioned(path, kind)[0]
+
+
+def read_versioned(path: Path, kind: str) -> tuple[dict[str, Any], int]:
     with blaming(path):
         content = json.loads(read_text(path))
         if not isinstance(content, dict) or content.pop("format", None) != f"comm-envs {kind}":
@@ -61,7 +65,7 @@ def read_document(path: Path, kind: str) -> dict[str, Any]:
             raise UsageError(f"its format version {version!r} does not exist")
         if version > FORMAT_VERSION:
             raise UsageError(f"its format version {version} needs a newer comm-envs")
-        return content
+        return content, version
 
 
 def document(kind: str, content: Mapping[str, Any], indent: int | None = 1) -> str:

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import agents
+from agents.evolvers import evolver_class
 from agents.files import table_text
 from agents.runs import folder as stored
 from agents.studies.report import Report
@@ -46,6 +47,15 @@ def test_every_released_format_opens_and_resumes(sample, tmp_path):
     )
 
 
+def test_a_ga_run_of_format_1_goes_on_with_the_method_that_began_it(tmp_path):
+    folder = shutil.copytree(SAMPLES / "format-1/navigation-ga", tmp_path / "run")
+    named = json.loads((folder / "config.json").read_text())["settings"]
+    off = evolver_class("ga").Settings().as_dict()
+    assert stored.read_spec(folder).settings == off | named
+    agents.resume(folder, generations=3)
+    assert stored.read_spec(folder).settings == off | named
+
+
 def read_changed(tmp_path, name, content):
     """The reader's result, or its error, which must be one line that names a file."""
     folder = shutil.copytree(RUN, tmp_path / "run", dirs_exist_ok=True)
@@ -75,7 +85,7 @@ def test_truncated_files_are_refused(tmp_path, name, share):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda text: text.replace(b'"version": 1', b'"version": 2'), "needs a newer comm-envs"),
+        (lambda text: text.replace(b'"version": 1', b'"version": 99'), "needs a newer comm-envs"),
         (lambda text: b"[]", "not a comm-envs"),
         (lambda text: b"\xff\xfe" + text, "not UTF-8"),
         (lambda text: b"[" * 100_000, "nested too deeply"),

@@ -30,6 +30,11 @@ REQUESTS = {
         "options": SHORT,
         "settings": SMALL | {"neat": {"feed_forward": True, "activation_default": "sigmoid"}},
     },
+    "signal-neat-tryouts": {
+        "env": SIGNAL,
+        "options": HARD,
+        "settings": {"tryouts": 3, "tryout_length": 4},
+    },
     **{
         f"{name}-{algorithm}": {
             "env": env,
@@ -40,7 +45,7 @@ REQUESTS = {
         for algorithm in ("ga", "es", "cmaes")
         for name, env, options, more in (
             ("signal", SIGNAL, HARD, {"patience": 4}),
-            ("robots", NAVIGATION, SHORT, {}),
+            ("robots", NAVIGATION, SHORT, {"tryouts": 3, "tryout_length": 6, "warm_up": 4}),
         )
     },
 }

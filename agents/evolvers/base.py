@@ -15,6 +15,8 @@ MAX_POPULATION = 10_000
 class EvolverSettings(Training):
     population: int = option(100, "Genomes in each population", ge=4, le=MAX_POPULATION)
     quiet_start: bool = option(False, "Start with all hearing and speech weights at 0")
+    tryouts: int = option(1, "Searches that are begun, of which the best goes on", ge=1, le=1000)
+    tryout_length: int = option(300, "Generations that each of several tryouts gets", ge=1)
 
     def completed(self, task: Task) -> "EvolverSettings":
         """These settings with all that depends on the game filled in and checked."""
@@ -29,6 +31,11 @@ class Evolver:
     def __init__(self, task: Task, settings: Any, seed: int) -> None:
         self.task, self.settings, self.seed = task, settings, seed
         self.restarts = 0
+
+    @property
+    def maturity(self) -> float:
+        """How much of its warm-up the search has behind it, from 0 to 1."""
+        return 1.0
 
     def ask(self) -> Candidates:
         """The teams of this generation."""

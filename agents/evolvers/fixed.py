@@ -31,6 +31,9 @@ class FixedSettings(EvolverSettings):
     initial_spread: float = option(0.5, "Sigma of the first parameters", ge=0, le=100)
     sigma: float = option(0.2, "Sigma of a mutation, or of the first search steps", gt=0, le=100)
     patience: int = option(0, "Restart after this many generations of no progress; 0 never", ge=0)
+    warm_up: int = option(
+        0, "Navigation: generations in which a random start trains with less crowding penalty", ge=0
+    )
     start_from: dict[str, Network] | None = option(
         None, "A saved team to go on from; hidden is raised to its size if need be"
     )
@@ -113,10 +116,10 @@ class FixedTopologyEvolver(Evolver):
     def _build_topologies(self) -> None:
         task, sizes = self.task, self.settings.hidden
         hidden = sizes[self.restarts % len(sizes)]
-        self._topologies = {
+        self.topologies = {
             role: self.settings.topology(task, role, hidden) for role in task.wirings
         }
-        self.on_channel = np.concatenate([each.on_channel for each in self._topologies.values()])
+        self.on_channel = np.concatenate([each.on_channel for each in self.topologies.values()])
 
     def _start(self) -> None:
         self._build_topologies()
@@ -126,22 +129,28 @@ class FixedTopologyEvolver(Evolver):
         self._to_beat = -math.inf
         self._begin()
 
+    @property
+    def maturity(self) -> float:
+        warm_up = 0 if self.settings.start_from else self.settings.warm_up
+        return self.age / warm_up if self.age < warm_up else 1.0
+
     def first_vectors(self, count: int) -> Array:
         vectors = self.rng.normal(0, self.settings.initial_spread, (count, len(self.on_channel)))
         # To a random network signals are a disturbance, which evolution would silence for good.
         vectors[:, self.on_channel & self.settings.quiet_start] = 0
         if self.settings.start_from:
-            for role, part in self._parts(vectors).items():
-                self._topologies[role].embed(self.settings.start_from[role], part)
+            for role, part in self.parts(vectors).items():
+                self.topologies[role].embed(self.settings.start_from[role], part)
         return vectors
 
-    def _parts(self, vectors: Array) -> dict[str, Array]:
-        ends = np.cumsum([topology.size for topology in self._topologies.values()])
-        return dict(zip(self._topologies, np.split(vectors, ends[:-1], axis=1), strict=True))
+    def parts(self, vectors: Array) -> dict[str, Array]:
+        """Each role's columns, as views."""
+        ends = np.cumsum([topology.size for topology in self.topologies.values()])
+        return dict(zip(self.topologies, np.split(vectors, ends[:-1], axis=1), strict=True))
 
     def teams(self, vectors: Array) -> Candidates:
-        parts = self._parts(vectors)
-        populations = {role: self._topologies[role].population(parts[role]) for role in parts}
+        parts = self.parts(vectors)
+        populations = {role: self.topologies[role].population(parts[role]) for role in parts}
         return Candidates(populations, dict.fromkeys(populations, np.arange(len(vectors))))
 
     def ask(self) -> Candidates:

@@ -10,6 +10,11 @@ from comm_envs.core.options import option
 class GaSettings(CoolingSettings):
     survivors: float = option(0.2, "The share of genomes that is copied on", gt=0, le=1)
     mutation_rate: float = option(0.1, "The share of a copy's parameters that mutate", gt=0, le=1)
+    linkage: float = option(
+        0.0, "The share of mutations that all of a neuron's ears, or both wheels, share", ge=0, le=1
+    )
+    prune_rate: float = option(0.0, "The share of a copy's parameters that go to 0", ge=0, le=1)
+    decay: float = option(0.0, "The share by which a copy's parameters shrink", ge=0, le=1)
     hush_rate: float = option(
         0.0, "The share of copies whose hearing and speech weights go back to 0", ge=0, le=1
     )
@@ -39,12 +44,32 @@ class GeneticAlgorithm(FixedTopologyEvolver):
     def _update(self, vectors: Array, fitness: Array) -> None:
         settings = self.settings
         copies = np.resize(self._survivors(fitness), vectors.shape)
-        mutates = self.rng.random(copies.shape) < settings.mutation_rate
-        copies[mutates] += self.rng.normal(
-            0, settings.sigma * settings.cooling(self.age), mutates.sum()
-        )
+        cooling = settings.cooling(self.age)
+        copies += self._mutations(copies.shape, settings.sigma * cooling)
+        # Weights that do nothing would drift until they saturate their neurons.
+        copies *= 1 - settings.decay * cooling**2
+        if settings.prune_rate:
+            copies[self.rng.random(copies.shape) < settings.prune_rate * cooling**2] = 0
         if settings.hush_rate:
             # In a mute team hearing weights drift, until any sound would do harm and silence is
             # for good. A hush costs such a team nothing, and lets it start over.
             copies[np.ix_(self.rng.random(len(copies)) < settings.hush_rate, self.on_channel)] = 0
         self.arrays["genomes"] = copies
+
+    def _mutations(self, shape: tuple[int, ...], sigma: float) -> Array:
+        steps, mutates = np.zeros(shape), self.rng.random(shape) < self.settings.mutation_rate
+        steps[mutates] = self.rng.normal(0, sigma, mutates.sum())
+        if self.settings.linkage:
+            # "Go quiet on hearing anyone" and "turn, at the same speed" become single mutations.
+            for role, part in self.parts(steps).items():
+                ears, motors = self.topologies[role].ears, self.topologies[role].motors
+                self._share(part, ears, 1.0)
+                self._share(part, motors, self.rng.choice((-1, 1), (len(part), *motors.shape)))
+        return steps
+
+    def _share(self, steps: Array, groups: Array, signs: Array | float) -> None:
+        """In some groups of parameters, let all take the steps of each."""
+        if groups.size:
+            apart = steps[:, groups]
+            linked = self.rng.random((len(steps), len(groups), 1)) < self.settings.linkage
+            steps[:, groups] = np.where(linked, apart.sum(2, keepdims=True) * signs, apart)

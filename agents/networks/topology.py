@@ -51,6 +51,13 @@ class Topology:
         weights = np.isin(one.sources, wiring.role.hears) | speaks[self._targets]
         self.on_channel = np.concatenate([weights, speaks, np.zeros(hidden, bool)])
         """Which parameters take in what is heard, or shape what is said."""
+        heard = np.isin(one.sources, wiring.role.hears)
+        self.ears = heard.nonzero()[0].reshape(len(neurons), -1)
+        """[neurons, heard inputs]: where each neuron's hearing weights are."""
+        owners = np.append(self._targets, np.arange(len(neurons)))
+        motors = [hidden + key for key in outputs if key not in wiring.role.speaks]
+        self.motors = np.array([(owners == motor).nonzero()[0] for motor in motors], np.int64).T
+        """[sources and bias, outputs that do not speak]: where their parameters are."""
 
     def embed(self, network: Network, parameters: Array) -> None:
         """Make [members, size] parameters behave as a network of this kind that may be smaller."""

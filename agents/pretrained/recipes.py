@@ -11,11 +11,15 @@ from pathlib import Path
 from agents.team import PRETRAINED, load
 
 _SETTINGS = product(("regression", "classification"), ("unlimited", "limited"))
-# The GA's large, sparse mutations find a protocol, and the evolution strategy refines it.
+_ES = (
+    "--algorithm es --tune hidden=16 --tune success_bonus=0.04 --tune half_life=600 "
+    "--tune validate_every=100 --tune validation_trials=16384"
+)
+# The GA finds a protocol, and the evolution strategy grows the network and refines it.
 _BEST = (
-    "--seed 104 --generations 400 --tune hidden=6 --tune trials=32 --tune mutation_rate=0.025 "
-    "--tune half_life=none --tune hush_rate=0 --tune success_bonus=0.1",
-    "--algorithm es --tune hidden=12 --tune success_bonus=0.08 --tune validate_every=50",
+    "--generations 3400 --tune tryouts=12",
+    _ES,
+    f"{_ES} --generations 1500 --tune population=512 --tune sigma=0.2 --tune learning_rate=0.04",
 )
 
 # The arguments of `comm-envs evolve` for each stage. A stage starts from the one before it.

@@ -12,7 +12,15 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.files import blaming, csv_text, document, read_document, read_text, write_atomically
+from agents.files import (
+    blaming,
+    csv_text,
+    document,
+    read_document,
+    read_text,
+    read_versioned,
+    write_atomically,
+)
 from agents.runs.run import HISTORY_COLUMNS, Run
 from agents.runs.spec import RunSpec, make_spec
 from agents.team import CHAMPION
@@ -26,6 +34,15 @@ HISTORY = "history.csv"
 SUMMARY = "summary.json"  # written last: it marks the run as finished
 
 _LIBRARIES = ("comm-envs", "numpy", "numba", "neat-python", "cmaes", "pymunk")
+# Such a run names none of these, and must not take today's defaults for them.
+_GA_IN_FORMAT_1 = {
+    "tryouts": 1,
+    "tryout_length": 300,
+    "warm_up": 0,
+    "linkage": 0,
+    "prune_rate": 0,
+    "decay": 0,
+}
 
 
 def config_text(spec: RunSpec) -> str:
@@ -33,11 +50,18 @@ def config_text(spec: RunSpec) -> str:
     return document("config", spec.as_dict() | {"versions": versions})
 
 
+def _stored_spec(request: dict[str, Any], format_version: int) -> RunSpec:
+    settings = request.get("settings")
+    if format_version == 1 and request.get("algorithm") == "ga" and isinstance(settings, dict):
+        request = request | {"settings": _GA_IN_FORMAT_1 | settings}
+    return make_spec(request)
+
+
 def read_config(path: Path) -> RunSpec:
-    request = read_document(path, "config")
+    request, format_version = read_versioned(path, "config")
     request.pop("versions", None)
     with blaming(path):
-        return make_spec(request)
+        return _stored_spec(request, format_version)
 
 
 def read_spec(folder: Path) -> RunSpec:
@@ -119,12 +143,12 @@ def load_run(folder: Path, spec: RunSpec) -> Run:
     """The run as of its checkpoint, or at its start if it has none."""
     run, path = Run(spec), folder / CHECKPOINT
     if path.exists():
-        content = read_document(path, "checkpoint")
+        content, format_version = read_versioned(path, "checkpoint")
         with blaming(path):
             # Its arrays go straight to compiled code, so they must be exactly what we wrote.
             if content.pop("sha256", None) != _digest(content):
                 raise UsageError("corrupt or edited; delete it to run again from generation 0")
-            if _identity(make_spec(content["run"])) != _identity(spec):
+            if _identity(_stored_spec(content["run"], format_version)) != _identity(spec):
                 raise UsageError(f"it belongs to other settings than those in {CONFIG}")
             run.restore(content["state"])
     return run

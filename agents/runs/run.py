@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.evolvers import evolver_class
+from agents.evolvers.tryouts import Tryouts
 from agents.networks.network import Network
 from agents.networks.population import Candidates
 from agents.runs.spec import RunSpec, make_spec
 from agents.tasks import make_task
-from agents.tasks.task import Scores
+from agents.tasks.task import Scores, Task
 from agents.team import Team
 from comm_envs.core.seeds import Purpose
 from comm_envs.errors import UsageError
@@ -38,7 +39,11 @@ class Run:
         self.task = make_task(spec.env, **spec.options)
         kind = evolver_class(spec.algorithm)
         self.settings = kind.Settings.parse(spec.settings)
-        self.evolver = kind(self.task, self.settings, spec.seed)
+        self.evolver = (
+            Tryouts(kind, self.task, self.settings, spec.seed)
+            if self.settings.tryouts > 1
+            else kind(self.task, self.settings, spec.seed)
+        )
         self.generations = 0
         self._history = array("d")
 
@@ -60,10 +65,16 @@ class Run:
     def step(self) -> None:
         generation, seed = self.generations, self.spec.seed
         teams = self.evolver.ask()
-        scores = self.task.score(teams, self.settings, seed, generation)
+
+        def score(task: Task) -> Scores:
+            return task.score(teams, self.settings, seed, generation)
+
+        # Teams may train on a lesson, but only the game's own rules choose a champion.
+        lesson = self.task.for_learners(self.evolver.maturity)
+        scores = score(lesson)
         every = self.settings.validate_every
         if not every:
-            self._challenge(teams, scores)
+            self._challenge(teams, scores if lesson is self.task else score(self.task))
         elif generation % every == 0 or generation + 1 == self.spec.generations:
             contenders = self.evolver.contenders(teams, scores.fitness)
             validated = self.task.score(contenders, self.settings, seed, purpose=Purpose.VALIDATION)

@@ -14,7 +14,7 @@ from agents.studies.statistics import spread
 from comm_envs import analysis
 
 TITLE = "Evolving Grounded Communication in a Navigation Task using NEAT, reproduced"
-TABLE_RUNS, ABLATION_RUNS = 5, 3
+RUNS = 5
 
 _PROTOCOL = {
     "env": "PioneerNavigation-v0",
@@ -24,6 +24,8 @@ _PROTOCOL = {
 }
 _NEAT = merged(_PROTOCOL, {"algorithm": "neat", "settings.population": 20})
 _FIXED_NODES = {"num_hidden": 3, "node_add_prob": 0, "node_delete_prob": 0}
+_AIDS = ("linkage", "prune_rate", "decay", "warm_up", "success_bonus")
+_PLAIN_GA = dict.fromkeys(_AIDS, 0) | {"tryouts": 1}
 # Each row of the paper's Table 1: our request, and its average and best fitness.
 TABLE_1 = {
     "baseline": (_NEAT, 0.54754, 0.66479),
@@ -33,15 +35,18 @@ TABLE_1 = {
     "exponential activation": (
         merged(_NEAT, {"settings.neat.activation_default": "sigmoid"}), 0.50676, 0.70625,
     ),
-    "fixed network": (merged(_PROTOCOL, {"algorithm": "ga", "settings.hush_rate": 0}), 0.5, 0.5),
+    "fixed network": (merged(_PROTOCOL, {"algorithm": "ga", "settings": _PLAIN_GA}), 0.5, 0.5),
 }  # fmt: skip
-# Each step gives these keys of the fixed network's request back to our defaults.
-ABLATION = {
+# Each step changes the fixed network's request, or gives keys of it back to our defaults.
+ABLATION: dict[str, dict[str, Any] | tuple[str, ...]] = {
     "+ many shared trials": ("trials", "common_trials"),
     "+ no stall cut-off": ("stall_limit",),
     "+ champion by validation": ("validate_every",),
-    "+ quiet initial weights": ("quiet_start", "hush_rate"),
-    "+ more generations (ours)": ("generations",),
+    "+ 400 generations": {"generations": 400},
+    "+ quiet initial weights": ("quiet_start",),
+    "+ linked mutations, pruning, decay": ("linkage", "prune_rate", "decay"),
+    "+ warm-up, success bonus": ("warm_up", "success_bonus"),
+    "+ tryouts, a longer run (ours)": ("tryouts", "generations"),
 }
 
 
@@ -53,15 +58,16 @@ def _without(request: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
 def _requests() -> dict[str, dict[str, Any]]:
     requests = {name: request for name, (request, *_) in TABLE_1.items()}
     request = requests["fixed network"]
-    for name, keys in ABLATION.items():
-        request = requests[name] = _without(request, keys)
+    for name, step in ABLATION.items():
+        request = requests[name] = (
+            request | step if isinstance(step, dict) else _without(request, step)
+        )
     return requests
 
 
 def run(runner: Runner, quick: bool) -> list[Cell]:
     cells = []
     for name, request in _requests().items():
-        runs = TABLE_RUNS if name in TABLE_1 else ABLATION_RUNS
         if quick:
             small = {
                 "generations": 5,
@@ -69,7 +75,7 @@ def run(runner: Runner, quick: bool) -> list[Cell]:
                 "settings.validation_trials": 64,
             }
             request = merged(request, small)
-        cells.append(Cell({"experiment": name}, request, range(2 if quick else runs)))
+        cells.append(Cell({"experiment": name}, request, range(2 if quick else RUNS)))
     runner.run(jobs_of(cells))
     return cells
 
@@ -140,7 +146,7 @@ def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
             ax.spines[["top", "right"]].set_visible(False)
 
     report.heading("From the paper's protocol to ours")
-    report.figure("ablation", picture(draw_ablation, (10, 3.4), (1, 3)), "A dot for each run.")
+    report.figure("ablation", picture(draw_ablation, (10, 4.2), (1, 3)), "A dot for each run.")
     report.table(
         "ablation",
         [

@@ -97,6 +97,10 @@ class Task:
         """A champion without the weights that this game's options left free to drift."""
         return networks
 
+    def for_learners(self, maturity: float) -> "Task":
+        """The task to train on, as a search matures from 0 to 1. At 1 it is this one."""
+        return self
+
     def policy(self, candidates: Candidates) -> NetworkPolicy:
         return NetworkPolicy(self.wirings, candidates)
 

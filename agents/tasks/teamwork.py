@@ -1,5 +1,6 @@
 """Navigation, and any game like it: agents of a role are clones that share one score."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from agents.networks.network import Connection, Network, Neuron
@@ -12,14 +13,23 @@ from comm_envs.navigation.config import (
     NavigationConfig,
 )
 
+_LESSONS = 6  # steps by which the crowding penalty rises in a warm-up
 _SHARED = {"quiet_start": True, "validate_every": 20, "validation_trials": 2048, "generations": 800}
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "ga": {
-        "generations": 1000,
-        "sigma": 0.6,
-        "half_life": 500,
-        "mutation_rate": 0.05,
-        "hush_rate": 0.01,
+        "generations": 2400,
+        "trials": 32,
+        "success_bonus": 0.1,
+        "validate_every": 50,
+        "tryouts": 6,
+        "tryout_length": 250,
+        "warm_up": 200,
+        "sigma": 0.7,
+        "half_life": 300,
+        "mutation_rate": 0.08,
+        "linkage": 0.7,
+        "prune_rate": 0.006,
+        "decay": 0.004,
     },
     "neat": {"generations": 500, "trials": 48},
     "es": {
@@ -40,6 +50,10 @@ class TeamworkTask(Task):
     default_algorithm = "ga"
     batch_worlds = 1024  # few enough to stay in a core's own cache
 
+    def __init__(self, env_id: str, options: Mapping[str, Any]) -> None:
+        super().__init__(env_id, options)
+        self._lessons: dict[float, Task] = {}
+
     def defaults(self, algorithm: str) -> dict[str, Any]:
         return _SHARED | _DEFAULTS.get(algorithm, {})
 
@@ -47,6 +61,17 @@ class TeamworkTask(Task):
         if not isinstance(self.config, NavigationConfig):
             return super().feature_names(role)
         return list(OBSERVATION_NAMES), list(ACTION_NAMES)
+
+    def for_learners(self, maturity: float) -> Task:
+        """A first call draws everyone to one target: at the full penalty it would die out before
+        callers learn when to stop."""
+        if maturity >= 1 or not isinstance(self.config, NavigationConfig):
+            return self
+        share = (int(maturity * _LESSONS) + 1) / (_LESSONS + 1)
+        if share not in self._lessons:
+            changes = {"crowding_penalty": share * self.config.crowding_penalty}
+            self._lessons[share] = type(self)(self.env_id, self.config.as_dict() | changes)
+        return self._lessons[share]
 
     def portable(self, networks: dict[str, Network]) -> dict[str, Network]:
         """A team that evolved deaf, or as beacons, stays so under any options."""
