@@ -1,4 +1,4 @@
-"""What helps a search find communication: tryouts, the warm-up and the GA's mutations."""
+"""What helps a search find communication: tryouts, the warm-up, mutations; and what it found."""
 
 from itertools import pairwise
 
@@ -7,6 +7,7 @@ import pytest
 from games import NAVIGATION, SIGNAL
 
 import agents
+import comm_envs
 from agents.networks.population import Candidates
 from agents.studies import navigation as study
 from comm_envs.core.seeds import Purpose
@@ -79,6 +80,17 @@ def test_a_warm_up_never_flatters_the_champion(validate_every):
     assert rescored.fitness[0] == gentle.champion.fitness
 
 
+def test_the_success_bonus_guides_selection_and_stays_out_of_reports():
+    settings = {"start_from": "navigation-ga", "population": 4, "validation_trials": 64}
+    paid, plain = (
+        agents.Run({"env": NAVIGATION, "settings": settings | {"success_bonus": bonus}})
+        for bonus in (5, 0)
+    )
+    paid.step(), plain.step()
+    assert paid.champion.fitness > 2
+    assert paid.history == pytest.approx(plain.history)
+
+
 def children(env=NAVIGATION, **settings):
     """The weights of one parent, and of its 200 copies."""
     plain = {"linkage": 0, "prune_rate": 0, "decay": 0, "quiet_start": False}
@@ -121,3 +133,20 @@ def test_the_ablation_runs_from_a_plain_ga_to_our_defaults():
     steps = [specs[name] for name in ("fixed network", *study.ABLATION)]
     assert steps[-1] == agents.make_spec({"env": NAVIGATION})
     assert all(before != after for before, after in pairwise(steps))
+
+
+@pytest.mark.parametrize("control", ["navigation-deaf", "navigation-beacon"])
+def test_the_best_team_beats_its_controls(control):
+    best, other = (
+        comm_envs.play_test(NAVIGATION, agents.load(name), 4000, physics="compiled").scores
+        for name in ("navigation-best", control)
+    )
+    assert best.mean() > 0.85
+    assert comm_envs.mean_interval(best - other).low > 0.015
+
+
+@pytest.mark.parametrize("name", ["navigation-best", "navigation-ga"])
+def test_pretrained_robots_need_what_is_said(name):
+    conditions = agents.load(name).evaluate(physics="compiled")["conditions"]
+    assert len(conditions) > 3
+    assert all(each["loss"]["low"] > 0.03 for key, each in conditions.items() if key != "intact")

@@ -42,7 +42,7 @@ def _carry_out(folder: Path, work: Callable[..., dict[str, Any]]) -> None:
         with output.progress_bar("generation") as update:
             summary = work(
                 progress=lambda run: update(
-                    run.generations, run.spec.generations, f"champion {run.champion.fitness:.3f}"
+                    run.generations, run.spec.generations, f"champion {run.champion_fitness:.3f}"
                 )
             )
     except KeyboardInterrupt:

@@ -58,6 +58,11 @@ class Run:
         return self.generations >= self.spec.generations or self.perfect
 
     @property
+    def champion_fitness(self) -> float:
+        """As reported: without the success bonus, which would pass for a better score."""
+        return self.champion.fitness - self.settings.success_bonus * self.champion.solved
+
+    @property
     def history(self) -> np.ndarray:
         """A row of `HISTORY_COLUMNS` for each generation."""
         return np.array(self._history).reshape(-1, len(HISTORY_COLUMNS))
@@ -79,8 +84,10 @@ class Run:
             contenders = self.evolver.contenders(teams, scores.fitness)
             validated = self.task.score(contenders, self.settings, seed, purpose=Purpose.VALIDATION)
             self._challenge(contenders, validated)
-        best, mean = scores.fitness.max(), scores.fitness.mean()
-        self._history.extend((generation, best, mean, self.champion.fitness, self.evolver.restarts))
+        earned = scores.fitness - self.settings.success_bonus * scores.solved
+        self._history.extend(
+            (generation, earned.max(), earned.mean(), self.champion_fitness, self.evolver.restarts)
+        )
         self.evolver.tell(scores.fitness)
         self.generations += 1
 
@@ -112,7 +119,7 @@ class Run:
             "solved": self.task.is_solved(self.champion.solved, test_solved),
             "restarts": self.evolver.restarts,
             "champion_generation": self.champion.generation,
-            "champion_fitness": self.champion.fitness,
+            "champion_fitness": self.champion_fitness,
             "test": test,
         }
 
