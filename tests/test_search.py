@@ -8,6 +8,7 @@ from games import NAVIGATION, SIGNAL
 
 import agents
 import comm_envs
+from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
 from agents.networks.population import Candidates
 from agents.studies import navigation as study
 from comm_envs.core.seeds import Purpose
@@ -46,6 +47,20 @@ def test_the_best_tryout_goes_on_as_if_it_had_never_paused(algorithm, winner):
         alone.ask(), alone.tell(ranking + (age == 3))
     assert weights(paused.ask(), 5) == weights(alone.ask(), 5)
     assert firsts[0] != firsts[1] != firsts[2] != firsts[0]
+
+
+def test_three_methods_make_a_fixed_topology_evolver():
+    class RandomSearch(FixedTopologyEvolver):
+        def _begin(self): ...
+
+        def _sample(self):
+            return self.first_vectors(self.settings.population)
+
+        def _update(self, vectors, fitness): ...
+
+    evolver = RandomSearch(agents.make_task(NAVIGATION), FixedSettings(population=8), 0)
+    teams = evolver.ask()
+    assert weights(evolver.contenders(teams, np.arange(8.0)), 0) == weights(teams, 7)
 
 
 def test_the_warm_up_raises_the_penalty_to_the_games_own():

@@ -39,9 +39,6 @@ class CmaEs(FixedTopologyEvolver):
         draws = self.rng.standard_normal((self.settings.population, len(lengths)))
         return self._cma.mean + self._cma._sigma * (draws * lengths) @ axes.T
 
-    def _best_guesses(self, fitness: Array) -> Array:
-        return self.arrays["mean"][None]
-
     def _update(self, vectors: Array, fitness: Array) -> None:
         self._cma.tell(list(zip(vectors, -fitness, strict=True)))
         self._expose()

@@ -35,9 +35,6 @@ class EvolutionStrategy(FixedTopologyEvolver):
         self._draws = np.stack([draws, -draws], axis=1).reshape(-1, len(mean))[:count]
         return mean + self.settings.sigma * np.exp(self.arrays["log_scale"]) * self._draws
 
-    def _best_guesses(self, fitness: Array) -> Array:
-        return self.arrays["mean"][None]
-
     def _update(self, vectors: Array, fitness: Array) -> None:
         settings, arrays, steps = self.settings, self.arrays, self.age + 1
         ranks = rankdata(fitness)

@@ -86,7 +86,7 @@ class CoolingSettings(FixedSettings):
 
 
 class FixedTopologyEvolver(Evolver):
-    """A subclass searches over vectors with `_begin`, `_sample`, `_best_guesses` and `_update`.
+    """A subclass searches over vectors with `_begin`, `_sample` and `_update`.
 
     It keeps its state as arrays in `self.arrays`, which checkpoints hold.
     """
@@ -107,10 +107,6 @@ class FixedTopologyEvolver(Evolver):
         raise NotImplementedError
 
     def _update(self, vectors: Array, fitness: Array) -> None:
-        raise NotImplementedError
-
-    def _best_guesses(self, fitness: Array) -> Array:
-        """The vectors worth validating. The center of a search is better than its samples."""
         raise NotImplementedError
 
     def _build_topologies(self) -> None:
@@ -158,7 +154,9 @@ class FixedTopologyEvolver(Evolver):
         return self.teams(self._asked)
 
     def contenders(self, asked: Candidates, fitness: Array) -> Candidates:
-        return self.teams(self._best_guesses(fitness))
+        if "mean" in self.arrays:  # the center of a search is better than its samples
+            return self.teams(self.arrays["mean"][None])
+        return super().contenders(asked, fitness)
 
     def tell(self, fitness: Array) -> None:
         self._update(self._asked, fitness)

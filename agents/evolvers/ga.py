@@ -3,6 +3,7 @@
 import numpy as np
 
 from agents.evolvers.fixed import CoolingSettings, FixedTopologyEvolver
+from agents.networks.population import Candidates
 from comm_envs.core.batch import Array
 from comm_envs.core.options import option
 
@@ -36,10 +37,10 @@ class GeneticAlgorithm(FixedTopologyEvolver):
         count = max(1, round(self.settings.survivors * len(fitness)))
         return self.arrays["genomes"][np.argsort(-fitness, kind="stable")[:count]]
 
-    def _best_guesses(self, fitness: Array) -> Array:
+    def contenders(self, asked: Candidates, fitness: Array) -> Candidates:
         """The best two, and the survivors' mean, in which their harmful mutations cancel."""
         survivors = self._survivors(fitness)
-        return np.vstack([survivors[:2], survivors.mean(0)])
+        return self.teams(np.vstack([survivors[:2], survivors.mean(0)]))
 
     def _update(self, vectors: Array, fitness: Array) -> None:
         settings = self.settings

@@ -48,10 +48,10 @@ class Topology:
         self._targets = np.arange(len(neurons)).repeat(np.diff(one.first_edge))
         self.size = len(links) + len(neurons) + hidden
         speaks = np.isin(one.neurons[:, KEY], wiring.role.speaks)
-        weights = np.isin(one.sources, wiring.role.hears) | speaks[self._targets]
+        heard = np.isin(one.sources, wiring.role.hears)
+        weights = heard | speaks[self._targets]
         self.on_channel = np.concatenate([weights, speaks, np.zeros(hidden, bool)])
         """Which parameters take in what is heard, or shape what is said."""
-        heard = np.isin(one.sources, wiring.role.hears)
         self.ears = heard.nonzero()[0].reshape(len(neurons), -1)
         """[neurons, heard inputs]: where each neuron's hearing weights are."""
         owners = np.append(self._targets, np.arange(len(neurons)))
