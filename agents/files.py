@@ -14,8 +14,8 @@ from filelock import FileLock, Timeout
 
 from comm_envs.errors import UsageError
 
-FORMAT_VERSION = 2
-MAX_FILE_BYTES = 512 * 2**20
+FORMAT_VERSION = 3
+MAX_FILE_BYTES = 2**30
 LOCK = ".lock"
 PARTIAL = ".partial"
 
@@ -41,7 +41,7 @@ def blaming(path: Path) -> Iterator[None]:
 
 def read_text(path: Path) -> str:
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise UsageError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        raise UsageError(f"larger than the limit of {MAX_FILE_BYTES >> 30} GB")
     return path.read_text(encoding="utf-8-sig")
 
 

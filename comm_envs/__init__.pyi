@@ -5,8 +5,8 @@ from .core.batch import Step as Step
 from .core.config import GameConfig as GameConfig
 from .core.config import Role as Role
 from .core.evaluation import evaluate as evaluate
-from .core.evaluation import mean_interval as mean_interval
 from .core.evaluation import play_test as play_test
+from .core.intervals import mean_interval as mean_interval
 from .core.interventions import Deafened as Deafened
 from .core.interventions import HeldSpeech as HeldSpeech
 from .core.interventions import ShuffledSpeech as ShuffledSpeech

@@ -25,6 +25,6 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> UsageError:
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
-    if not hasattr(value, "__index__") or not low <= value <= high:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value <= high:
         raise UsageError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}")
     return operator.index(value)

@@ -9,7 +9,7 @@ from scipy import stats
 
 import comm_envs
 from comm_envs import analysis
-from comm_envs.core.evaluation import mean_interval, share_interval
+from comm_envs.core.intervals import mean_interval, share_interval
 
 PULSE = np.array([0, 1, 3, 2, 1.0])
 
@@ -69,10 +69,10 @@ def test_mutual_information_has_known_answers():
 
 
 def test_geometry_has_known_answers_and_honors_a_custom_distance():
-    """EGG 251."""
+    """In EGG 251, a user's distance function was not the one that the metric used."""
     meanings = [[0, 0], [0, 1], [1, 0], [1, 1]]
     assert analysis.topographic_similarity(meanings, np.multiply(meanings, 7)) == pytest.approx(1)
-    assert analysis.topographic_similarity([0, 1, 2], [0, 2, 1]) == pytest.approx(-0.5)
+    assert analysis.topographic_similarity([0, 1, 2], [0.0, 2, 1]) == pytest.approx(-0.5)
     assert math.isnan(analysis.topographic_similarity(meanings, np.eye(4)))
 
     def backwards(one, other):

@@ -7,6 +7,8 @@ import pytest
 from games import COMMAND, NAVIGATION, REFERENTIAL, SIGNAL
 from PIL import Image
 
+from agents.cli.arguments import assignments
+
 
 @pytest.mark.parametrize("game", [SIGNAL, REFERENTIAL])
 def test_evolve_then_evaluate_gives_full_accuracy(cli, game):
@@ -89,6 +91,12 @@ def test_flags_override_a_config_file_as_editors_save_it(cli):
         (["evolve", SIGNAL, "--set", "alphabet=256", "--set", "channels=64"], "10,000 inputs"),
         (["evolve", SIGNAL, "--algorithm", "cma"], "did you mean 'cmaes'"),
         (["evolve", SIGNAL, "--generations", "0"], "generations"),
+        (["evolve", SIGNAL, "--algorithm", "all"], "unknown algorithm 'all'"),
+        (["evolve", SIGNAL, "--algorithm", "none"], "unknown algorithm 'none'"),
+        (["evolve", NAVIGATION, "--set", "stall_limit=all"], "stall_limit"),
+        (["evolve", NAVIGATION, "--set", "physics=all"], "physics"),
+        (["evolve", NAVIGATION, "--tune", "half_life=all"], "half_life"),
+        (["evolve", SIGNAL, "--tune", "neat.conn_add_prob=true"], "must be a number"),
         (["evolve", SIGNAL, "--config", "none.toml"], "none.toml: No such file"),
         (["evolve", SIGNAL, "--out", "/dev/null/run"], "/dev/null/run: Not a directory"),
         (["evolve", NAVIGATION, "--algorithm", "cmaes", "--tune", "hidden=200"], "lower hidden"),
@@ -172,3 +180,34 @@ def test_the_printed_signals_tell_symbols_apart(cli):
         1
     ]
     assert len({line.split()[1] for line in out.splitlines() if line.strip().endswith("100%")}) == 3
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("1e1", 10),
+        ("-.5", -0.5),
+        ("TRUE", True),
+        ("0,1", [0, 1]),
+        ("tanh,sigmoid", ["tanh", "sigmoid"]),
+        ("[tanh, sigmoid]", ["tanh", "sigmoid"]),
+        ("[[0,1],[1,0]]", [[0, 1], [1, 0]]),
+        ("x10", "x10"),
+        ("e5", "e5"),
+    ],
+)
+def test_typed_values_mean_what_the_manual_says(typed, value):
+    assert assignments("--set", [f"a={typed}"]) == {"a": value}
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--tune=neat.activation_options=tanh,sigmoid", "--tune=neat.num_hidden=1e0"],
+        ["--algorithm=ga", "--tune=hidden=1e1", "--tune=half_life=None", "--set=concepts=all"],
+    ],
+)
+def test_commands_print_json_and_nothing_else(cli, flags):
+    for command in (["evolve", SIGNAL, "--generations=2", "--out=run", *flags], ["resume", "run"]):
+        assert json.loads(cli(*command, "--json")[1])["folder"] == "run"
+    assert "Environments" in json.loads(cli("list", "--json")[1])

@@ -22,6 +22,15 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
+def imported_names(code):
+    for node in ast.walk(ast.parse(code)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "a relative import would escape this check"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
 @every_page
 def test_a_page_works(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -53,14 +62,17 @@ def test_imports_run_down_the_architectures_tables(package):
     layers = [re.findall(r"`(\w+)", row.split("|")[1]) for row in table.splitlines()[2:]]
     depth = {name: level for level, names in enumerate(layers) for name in names}
     assert len(depth) >= 7
+    parts = {path.stem for path in (ROOT / package).glob("[a-z]*") if path.name != "py.typed"}
+    assert parts == depth.keys(), "every module needs a row"
     for source in (ROOT / package).rglob("*.py"):
         own = source.relative_to(ROOT / package).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(source.read_text())):
-            top, part = (
-                [*getattr(node, "module", "").split("."), ""][:2]
-                if isinstance(node, ast.ImportFrom)
-                else ("", "")
-            )
-            assert (package, top) != ("comm_envs", "agents")
-            if top == package and {own, part} <= depth.keys() and own != part:
+        for name in imported_names(source.read_text()):
+            top, part, *_ = [*name.split("."), ""]
+            assert (package, top) != ("comm_envs", "agents"), source
+            if top == package and own in depth and part in depth and own != part:
                 assert depth[own] < depth[part], f"{source} imports {part}"
+
+
+def test_every_form_of_import_is_seen():
+    code = "import a.b as c, d\nfrom e import f\ndef g():\n    from h.i import j"
+    assert set(imported_names(code)) == {"a.b", "d", "e.f", "h.i.j"}

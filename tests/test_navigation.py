@@ -60,7 +60,7 @@ def test_sensors_and_reward_equal_their_references(seed, **options):
 
 
 def test_hearing_turns_with_the_robot_at_every_heading_and_bearing():
-    """VMAS 100. Headings run past a full turn both ways."""
+    """In VMAS 100, a sensor did not turn with its robot. Headings run past a full turn here."""
     headings, bearings = np.radians(np.mgrid[-400:400:7, 0.5:360:5]).reshape(2, -1)
     robots = np.full((len(headings), 2, 3), 3.5)
     robots[:, 0, 2] = headings
@@ -126,7 +126,7 @@ def test_beacons_say_one_and_deaf_robots_hear_nothing():
 
 
 def test_options_resize_the_spaces():
-    """VMAS 140."""
+    """In VMAS 140, no option set the number of rays, and so the size of an observation."""
     env = gymnasium.make(NAVIGATION, seat="all", n_robots=9, n_targets=3)
     assert env.reset(seed=0)[0].shape == env.observation_space.shape == (9, 13)
     assert env.action_space.shape == (9, 3)
@@ -242,3 +242,16 @@ def test_the_crowding_penalty_changes_the_reward_and_not_what_is_solved(penalty,
     crowded = [[1.6, 2, 0], [2.4, 2, 0], [2, 2.5, 0], [5, 5, 0]]
     env = placed(crowded, crowding_penalty=penalty, max_cycles=1)
     assert (act(env, [0, 0, 0]).rewards[0], env.success[0]) == (reward, False)
+
+
+@both_back_ends
+def test_stepping_never_changes_the_actions(physics):
+    env = comm_envs.make_batch(NAVIGATION, 20, physics=physics, motor_noise=0.05, beacon=True)
+    env.reset(0)
+    env.actions["robot"][:] = [2, 0.5, 0]
+    for _ in range(10):
+        env.advance()
+    env.actions["robot"][0, 0, 0] = np.nan
+    with pytest.raises(UsageError, match="NaN"):
+        env.advance()
+    assert (env.actions["robot"][1:] == [2, 0.5, 0]).all()

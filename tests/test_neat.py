@@ -202,3 +202,14 @@ def test_the_authors_species_elitism_is_kept():
 def test_bad_settings_are_refused(changes, message):
     with pytest.raises(UsageError, match=message):
         agents.make_spec({"env": NAVIGATION, "algorithm": "neat", "settings": {"neat": changes}})
+
+
+@pytest.mark.parametrize("elitism", [0, 2, 5, 19])
+@pytest.mark.parametrize("least", [2, 7])
+def test_the_population_keeps_its_size_among_many_species(elitism, least):
+    neat = {"elitism": elitism, "compatibility_threshold": 1.5, "min_species_size": least}
+    options = {"decoding": "classification", "vocabulary_size": 8}
+    run = agents.Run({"env": SIGNAL, "options": options, "settings": {"neat": neat}})
+    for _ in range(40):
+        run.step()
+        assert run.evolver.ask().size == 400

@@ -98,7 +98,10 @@ def linear(bias=0.0, weight=1.0, loop=0.0, time_constant=1.0):
 
 
 def test_a_hand_built_network_gives_a_known_trace():
-    """neat-python 283: it rests first, then goes halfway to 1 at each step."""
+    """neat-python's own CTRNN strays from its equation: it leaks from the state two steps back.
+
+    This one rests first, and then goes halfway to 1 at each step.
+    """
     team = agents.Team(SIGNAL, {"sender": linear(1, 0, 0, 2), "receiver": linear()})
     trace = [team.act({"sender_0": [0.0]})["sender_0"][0] for _ in range(5)]
     assert trace == [0, 0.5, 0.75, 0.875, 0.9375]
@@ -150,3 +153,28 @@ def test_a_network_must_fit_its_game():
         agents.Team(
             SIGNAL, {"sender": linear(), "receiver": linear()}, {"decoding": "classification"}
         )
+
+
+@pytest.mark.parametrize("update", ["in_order", "together"])
+@pytest.mark.parametrize(
+    ("activation", "weight", "expected"),
+    [
+        ("exp", 20, [1, np.exp(20), 1]),
+        ("identity", 1e9, [0.5, 1e9, 0.5]),
+        ("cube", 1e3, [1, 1001**3, 1]),
+    ],
+)
+def test_a_neuron_without_memory_forgets_a_huge_value(update, activation, weight, expected):
+    bias = {"exp": 0, "identity": 0.5, "cube": 1}[activation]
+    network = Network(
+        inputs=1,
+        outputs=1,
+        update=update,
+        neurons=[{"key": 0, "activation": activation, "bias": bias}],
+        connections=[{"source": -1, "target": 0, "weight": weight}],
+    )
+    role = comm_envs.Role(1, Box(0, 1, (1,)), Box(-1e30, 1e30, (1,)))
+    policy = NetworkPolicy({"a": Wiring(role, stretches=False)}, Candidates.of([{"a": network}]))
+    policy.reset(np.ones(1, bool))
+    trace = [policy.act({"a": np.full((1, 1, 1), fed)})["a"].item() for fed in (0, 1, 0)]
+    assert trace == pytest.approx(expected, rel=1e-5)

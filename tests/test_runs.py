@@ -15,6 +15,7 @@ from games import COMMAND, NAVIGATION, REFERENTIAL, SIGNAL
 import agents
 import comm_envs
 from agents.files import owning
+from agents.runs.spec import as_request
 from comm_envs import UsageError
 from comm_envs.core.seeds import Purpose, episode_seeds
 
@@ -58,7 +59,10 @@ def results(folder):
 
 @pytest.mark.parametrize("name", REQUESTS)
 def test_a_run_restored_at_every_generation_equals_an_unbroken_one(name):
-    """neat-python 190 and 287. Nor may other users of `random` change a run, or it them."""
+    """neat-python's users met runs that a seed did not repeat, or that a checkpoint changed.
+
+    It draws from the global `random`, whose other users must not change a run, nor it them.
+    """
     spec = agents.make_spec(REQUESTS[name] | {"generations": 25, "seed": 3})
     unbroken, broken = agents.Run(spec), agents.Run(spec)
     random.seed(0)
@@ -217,7 +221,7 @@ def test_zero_shot_generalizes_without_ever_seeing_held_out_concepts(monkeypatch
 def test_robots_learn_to_find_targets(algorithm):
     settings = {"population": 48, "trials": 16, "validation_trials": 128}
     run = finished(NAVIGATION, algorithm, generations=60, settings=settings)
-    assert comm_envs.play_test(NAVIGATION, run.team(), 500, physics="compiled").scores.mean() > 0.6
+    assert comm_envs.play_test(NAVIGATION, run.team(), 500, physics="compiled").scores.mean() > 0.65
 
 
 @pytest.mark.parametrize("algorithm", ["ga", "neat"])
@@ -273,3 +277,103 @@ def test_a_control_team_stays_one_under_default_options(algorithm, control):
     own, usual = (comm_envs.make_batch(NAVIGATION, 20, **options) for options in (control, {}))
     comm_envs.rollout(own, as_evolved, 0), comm_envs.rollout(usual, run.team(), 0)
     assert np.array_equal(own.robots, usual.robots)
+
+
+def test_evolution_yields_robots_that_need_what_is_said():
+    """One small target, which a robot is far quicker to be called to than to find."""
+    options = {"n_targets": 1, "hearing_radius": 10, "max_cycles": 80, "physics": "compiled"}
+    settings = {"population": 60, "trials": 16, "validation_trials": 256}
+    run = finished(NAVIGATION, "ga", generations=150, options=options, settings=settings)
+    report = run.team().evaluate(conditions=["deafened", "shuffled"])
+    silent = comm_envs.play_test(NAVIGATION, "explorer", **options).scores.mean()
+    assert report["fitness"] > silent + 0.02
+    for name in ("deafened", "shuffled"):
+        assert report["conditions"][name]["loss"]["low"] > 0.02
+
+
+LUCKY_GAMES = [(REFERENTIAL, {"shuffle": True}), (SIGNAL, {"noise": 1, "amplitude": "limited"})]
+
+
+@pytest.mark.parametrize(("env", "options"), LUCKY_GAMES)
+@pytest.mark.parametrize("settings", [{}, {"validate_every": 0}, {"validation_trials": 1}])
+def test_luck_stops_a_run_only_under_the_papers_rule(env, options, settings):
+    request = {"generations": 200, "options": options}
+    run = finished(env, "neat", settings=settings, **request)
+    assert (run.generations, run.summary()["solved"]) == (200, False)
+    paper = finished(env, "neat", settings={"stopping": "paper"}, **request)
+    assert paper.generations < 200
+    assert paper.team().evaluate()["accuracy"] < 0.6
+
+
+def test_a_pair_that_really_solves_a_noisy_game_stops_the_run():
+    summary = finished(SIGNAL, "neat", options={"noise": 0.01}).summary()
+    assert summary["solved"]
+    assert summary["generations"] < 1000
+    assert summary["test"]["accuracy"] > 0.995
+
+
+@pytest.mark.parametrize("control", [{"hearing_radius": 0}, {"beacon": True}])
+@pytest.mark.parametrize("feed_forward", [False, True])
+def test_any_saved_control_team_acts_as_it_did_when_chosen(control, feed_forward):
+    neat = {"node_add_prob": 1, "conn_add_prob": 1, "conn_delete_prob": 0.9, "bias_init_stdev": 1}
+    settings = {
+        "population": 30,
+        "quiet_start": False,
+        "neat": neat | {"feed_forward": feed_forward},
+    }
+    options = control | SHORT
+    run = agents.Run(
+        {"env": NAVIGATION, "algorithm": "neat", "options": options, "settings": settings}
+    )
+    for _ in range(40):
+        run.evolver.tell(np.zeros(run.evolver.ask().size))
+    teams, env = run.evolver.ask(), comm_envs.make_batch(NAVIGATION, 4, **options)
+    for networks in map(teams.networks, range(30)):
+        chosen, saved = (
+            comm_envs.record(env, agents.Team(NAVIGATION, each, options), 0).states
+            for each in (networks, run.task.portable(networks))
+        )
+        assert np.array_equal(chosen, saved)
+
+
+@pytest.mark.parametrize("algorithm", ["ga", "neat"])
+@pytest.mark.parametrize("generations", [None, 5, 100, 300, 1000, 1600])
+@pytest.mark.parametrize("given", [{}, {"tryouts": 4}, {"tryouts": 12}, {"tryout_length": 50}])
+def test_the_defaults_fit_the_budget(algorithm, generations, given):
+    request = {"env": NAVIGATION, "algorithm": algorithm, "settings": given}
+    spec = agents.make_spec(request | {"generations": generations})
+    tryouts, length = spec.settings["tryouts"], spec.settings["tryout_length"]
+    assert spec.settings.items() >= given.items()
+    assert tryouts == 1 or tryouts * length < spec.generations or tryouts > spec.generations
+    assert spec.settings.get("warm_up", 0) < (length if tryouts > 1 else spec.generations)
+    assert agents.make_spec(as_request(spec)) == spec
+
+
+def test_a_finished_run_without_a_checkpoint_is_never_replaced(tmp_path):
+    agents.evolve(out=tmp_path, generations=10, **REQUESTS["signal-neat"])
+    (tmp_path / "checkpoint.json").unlink()  # as in a sweep
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(UsageError, match="no checkpoint to go on from"):
+        agents.resume(tmp_path, generations=20)
+    assert agents.resume(tmp_path)["generations"] == 10
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("has_checkpoint", [True, False])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ('"population": 20', '"population": 30'),
+        ('"noise": 0.3', '"noise": 0.2'),
+        ('"generations": 10', '"generations": 20'),
+        ('"generations": 10', '"generations": 5'),
+    ],
+)
+def test_a_finished_run_refuses_an_edited_config(tmp_path, edit, has_checkpoint):
+    agents.evolve(out=tmp_path, generations=10, **REQUESTS["signal-neat"])
+    if not has_checkpoint:
+        (tmp_path / "checkpoint.json").unlink()
+    config = tmp_path / "config.json"
+    config.write_text(config.read_text().replace(*edit))
+    with pytest.raises(UsageError, match="other settings"):
+        agents.resume(tmp_path)

@@ -131,9 +131,24 @@ def test_linked_mutations_move_all_ears_and_both_wheels(linkage):
     assert not steps((-1, 2), (-2, 2)).all(1).all()
 
 
-def test_linkage_leaves_no_game_out():
-    parent, copies = children(SIGNAL, linkage=1)
-    assert any(copy != parent for copy in copies)
+@pytest.mark.parametrize("linkage", [0, 1])
+def test_linkage_ties_the_ears_of_any_game(linkage):
+    options = {"channels": 2}
+    settings = {"population": 50, "survivors": 0.02, "linkage": linkage, "hidden": 0}
+    evolver = agents.Run(
+        {"env": SIGNAL, "algorithm": "ga", "options": options, "settings": settings}
+    ).evolver
+
+    def ears(teams, team):
+        links = teams.networks(team)["receiver"].connections
+        return np.array([link.weight for link in links if link.source < 0])
+
+    parent = ears(evolver.ask(), 0)
+    evolver.tell(-np.arange(50.0))
+    teams = evolver.ask()
+    steps = np.array([ears(teams, team) - parent for team in range(50)])
+    assert steps.any()
+    assert np.allclose(abs(steps[:, 0]), abs(steps[:, 1])) == bool(linkage)
 
 
 def test_pruning_and_decay_pull_weights_to_zero():

@@ -37,7 +37,7 @@ def test_regression_rounds_half_to_even_and_never_clips_into_range(guess, concep
 
 
 def test_discrete_and_box_actions_agree():
-    """PettingZoo 1144."""
+    """In PettingZoo 1144, discrete and continuous actions moved agents in other directions."""
     for guess in range(5):
         scores = np.where(np.arange(5) >= guess, 0.9, 0.1)  # the first maximum counts
         as_box = last_reward(scores, 3, decoding="classification", continuous_actions=True)
@@ -48,7 +48,7 @@ def test_discrete_and_box_actions_agree():
     ("amplitude", "heard"), [("limited", [1, 0, 0.25]), ("unlimited", [50, -3, 0.25])]
 )
 def test_observations_are_laid_out_as_documented(amplitude, heard):
-    """PettingZoo 1207."""
+    """In PettingZoo 1207, observations were not laid out as the documentation said."""
     env = pettingzoo.make("parallel", SIGNAL, amplitude=amplitude, max_amplitude=50)
     seen, _ = env.reset(options={"concept": 3})
     assert (seen["sender_0"], seen["receiver_0"]) == (np.float32(0.6), 0)

@@ -1,6 +1,8 @@
 """Turning what users type into Python values."""
 
 import itertools
+import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,12 +19,17 @@ from comm_envs.registry import game_class, game_ids
 
 
 def _value(text: str) -> Any:
-    """A TOML value, a list without its brackets, or else plain text."""
-    for attempt in (text, text.lower(), f"[{text}]" if text else "", "0" + text):
+    """A TOML value, where a list may lack its brackets and text its quotes."""
+    number = re.sub(r"^([+-]?)\.(?=\d)", r"\g<1>0.", text)  # TOML refuses .5
+    for attempt in (text, number.lower(), f"[{text}]"):
         try:
-            return tomllib.loads(f"value = {attempt}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
+            (value,) = tomllib.loads(f"value = {attempt}").values()
+        except (ValueError, RecursionError):
             continue
+        return value
+    items = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    if ("," in items or items != text) and "[" not in items and not os.path.exists(text):  # noqa: PTH110
+        return [_value(item.strip()) for item in items.split(",") if item.strip()]
     return text
 
 

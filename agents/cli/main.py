@@ -35,7 +35,11 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 
 
-def _carry_out(folder: Path, work: Callable[..., dict[str, Any]]) -> None:
+def _print_json(result: object) -> None:
+    print(json.dumps(result, indent=1))
+
+
+def _carry_out(folder: Path, as_json: bool, work: Callable[..., dict[str, Any]]) -> None:
     from agents.cli import output
 
     try:
@@ -49,21 +53,32 @@ def _carry_out(folder: Path, work: Callable[..., dict[str, Any]]) -> None:
         hint = f" Go on with: comm-envs resume {shlex.quote(str(folder))}"
         print(f"Stopped.{hint if folder.exists() else ''}", file=sys.stderr)
         raise typer.Exit(130) from None
-    output.run_result(folder, summary)
+    if as_json:
+        _print_json({"folder": str(folder), **summary})
+    else:
+        output.run_result(folder, summary)
 
 
 @app.command()
-def demo(out: RunOut = None, seed: Annotated[int, Option(help="Decides the run.")] = 0) -> None:
+def demo(
+    out: RunOut = None,
+    seed: Annotated[int, Option(help="Decides the run.")] = 0,
+    as_json: AsJson = False,
+) -> None:
     """Evolve a small language in seconds and show it."""
-    print("A sender and a receiver evolve signals in [0, 1] for five concepts.")
-    evolve("SignalGame-v0", changes=["amplitude=limited"], seed=seed, out=out)
+    if not as_json:
+        print("A sender and a receiver evolve signals in [0, 1] for five concepts.")
+    evolve("SignalGame-v0", changes=["amplitude=limited"], seed=seed, out=out, as_json=as_json)
 
 
 @app.command("list")
-def list_() -> None:
+def list_(as_json: AsJson = False) -> None:
     """Environments, their options, algorithms and pretrained agents."""
     from agents.cli import catalog, output
 
+    if as_json:
+        _print_json(catalog.sections())
+        return
     for title, rows in catalog.sections().items():
         output.table(rows, title)
 
@@ -85,6 +100,7 @@ def evolve(
     seed: Annotated[int | None, Option(help="Decides the run. [default: 0]")] = None,
     generations: Annotated[int | None, Option(help="The most generations to run.")] = None,
     out: RunOut = None,
+    as_json: AsJson = False,
 ) -> None:
     """Evolve a team into a run folder. Ctrl-C saves and stops."""
     from agents.cli.arguments import assignments, run_spec, unused_folder
@@ -94,7 +110,9 @@ def evolve(
     spec = run_spec(config, typed | tables)
     folder = out or unused_folder(f"{spec.env}-{spec.algorithm}-seed{spec.seed}")
     _carry_out(
-        folder, lambda progress: agents.evolve(out=folder, progress=progress, **spec.as_dict())
+        folder,
+        as_json,
+        lambda progress: agents.evolve(out=folder, progress=progress, **spec.as_dict()),
     )
 
 
@@ -102,10 +120,13 @@ def evolve(
 def resume(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run folder.")],
     generations: Annotated[int | None, Option(help="Raise the run's budget to this.")] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Finish a stopped run, exactly as if it had never stopped."""
     _carry_out(
-        folder, lambda progress: agents.resume(folder, generations=generations, progress=progress)
+        folder,
+        as_json,
+        lambda progress: agents.resume(folder, generations=generations, progress=progress),
     )
 
 
@@ -125,7 +146,7 @@ def evaluate(
     with output.progress_bar("condition") as update:
         report = comm_envs.evaluate(env_id, policy, episodes, seed, progress=update, **options)
     if as_json:
-        print(json.dumps(report, indent=1))
+        _print_json(report)
     else:
         output.evaluation(report)
 
@@ -137,6 +158,7 @@ def watch(
     episodes: Annotated[int | None, Option(help="How many episodes to show.")] = None,
     changes: Sets = None,
     seed: TestSeed = 0,
+    as_json: AsJson = False,
 ) -> None:
     """Watch a team. Space pauses, right steps, up and down set the speed, N skips, Q quits."""
     import comm_envs
@@ -144,7 +166,9 @@ def watch(
 
     env_id, policy, options = arguments.player(agent, changes)
     comm_envs.watch(env_id, policy, out, episodes, seed, **options)
-    if out:
+    if as_json:
+        _print_json({"out": out and str(out)})
+    elif out:
         print(f"Wrote {out}")
 
 
@@ -166,7 +190,7 @@ def analyze(
     folder = out or arguments.unused_folder("analysis")
     found = agents.analyze(teams, folder, episodes, arguments.assignments("--set", changes))
     if as_json:
-        print(json.dumps(found, indent=1))
+        _print_json(found)
         return
     for name, each in found.items():
         output.table(
@@ -190,14 +214,18 @@ def sweep(
     out: StudyOut,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    as_json: AsJson = False,
 ) -> None:
     """Run a grid of settings times seeds, on all cores or on a cluster."""
     from agents.cli import output
 
     with output.progress_bar("run") as update:
         result = agents.sweep(plan, out, jobs, scheduler, update)
-    output.table([row for row in result.summary if row["metric"] == "test_score"])
-    output.say(f"Every run: {out / 'results.csv'}\nSummary: {out / 'summary.csv'}")
+    if as_json:
+        _print_json(result._asdict())
+    else:
+        output.table([row for row in result.summary if row["metric"] == "test_score"])
+        output.say(f"Every run: {out / 'results.csv'}\nSummary: {out / 'summary.csv'}")
     _report_failures(result.failures)
 
 
@@ -208,13 +236,17 @@ def reproduce(
     quick: Annotated[bool, Option("--quick", help="A small version, in under a minute.")] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    as_json: AsJson = False,
 ) -> None:
     """Run a paper's experiments, and write a report with our results beside its own."""
     from agents.cli import output
 
     with output.progress_bar("run") as update:
         result = agents.reproduce(paper, out, quick, jobs, scheduler, update)
-    output.say(f"Report: {result.report}")
+    if as_json:
+        _print_json({"report": str(result.report), "failures": result.failures})
+    else:
+        output.say(f"Report: {result.report}")
     _report_failures(result.failures)
 
 

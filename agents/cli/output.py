@@ -11,6 +11,7 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
+from agents.runs.folder import read_spec
 from agents.team import Team, load
 from comm_envs.analysis.codes import concept_accuracies, concept_signals, symbols_or_samples
 from comm_envs.registry import game_class
@@ -59,28 +60,36 @@ def progress_bar(unit: str) -> Iterator[Callable[..., None]]:
         )
 
 
-def _interval(estimate: Mapping[str, float], form: str) -> str:
+def _interval(estimate: Mapping[str, float], form: str, is_exact: bool) -> str:
+    if is_exact and estimate["low"] == estimate["high"]:
+        return f"{estimate['mean']:{form}} (exact)"
     return f"{estimate['mean']:{form}} [{estimate['low']:{form}}, {estimate['high']:{form}}]"
 
 
-def evaluation(report: Mapping[str, Any]) -> None:
-    name = report["score_name"]
-    form = ".1%" if name == "accuracy" else ".3f"
-    score = report["conditions"]["intact"]["score"]["mean"]
-    episodes = f"{report['episodes']:,} test episodes ({report['backend']})"
-    say(f"{report['env']}: {name} {score:{form}} on {episodes}")
+def _conditions(title: str, name: str, scores: Mapping[str, Any], backend: str) -> None:
+    form, is_exact = ".1%" if name == "accuracy" else ".3f", scores.get("exact", False)
+    score = scores["conditions"]["intact"]["score"]["mean"]
+    played = "every case" if is_exact else f"{scores['episodes']:,} test episodes"
+    chance = f"; chance is {scores['chance']:{form}}" if scores.get("chance") is not None else ""
+    say(f"{title}: {name} {score:{form}} on {played} ({backend}){chance}")
     rows = []
-    for condition, result in report["conditions"].items():
-        row = {"channel": condition, f"{name} [95% CI]": _interval(result["score"], form)}
+    for condition, result in scores["conditions"].items():
+        row = {"channel": condition, f"{name} [95% CI]": _interval(result["score"], form, is_exact)}
         if name != "accuracy":
-            row["solved [95% CI]"] = _interval(result["solved"], ".1%")
-        row["loss [paired 95% CI]"] = (
-            "" if condition == "intact" else _interval(result["loss"], form)
-        )
-        rows.append(row)
+            row["solved [95% CI]"] = _interval(result["solved"], ".1%", is_exact)
+        loss = _interval(result["loss"], form, is_exact)
+        rows.append(row | {"loss [paired 95% CI]": "" if condition == "intact" else loss})
     table(rows)
-    if "held_out_accuracy" in report:
-        say(f"Accuracy on the held-out concepts: {report['held_out_accuracy']:.1%}")
+
+
+def evaluation(report: Mapping[str, Any]) -> None:
+    _conditions(report["env"], report["score_name"], report, report["backend"])
+    if "held_out" in report:
+        _conditions("Held out", report["score_name"], report["held_out"], report["backend"])
+    left_out = report.get("left_out", {})
+    for reason in dict.fromkeys(left_out.values()):
+        names = ", ".join(name for name in left_out if left_out[name] == reason)
+        say(f"Left out, since {reason}: {names}.")
 
 
 def _vocabulary(team: Team) -> None:
@@ -107,7 +116,10 @@ def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
     team, count = load(folder), summary["generations"]
     generations = f"{count:,} generation{'s' * (count != 1)}"
     if issubclass(game_class(team.env_id), SignalGame):
-        say(f"{'Solved' if summary['solved'] else 'Not solved'} after {generations}.")
+        if summary["solved"] and read_spec(folder).settings["stopping"] == "paper":
+            say(f"Stopped after {generations} by the paper's rule, which luck can meet.")
+        else:
+            say(f"{'Solved' if summary['solved'] else 'Not solved'} after {generations}.")
         _vocabulary(team)
     else:
         say(f"Finished {generations}.")

@@ -18,6 +18,9 @@ class EvolverSettings(Training):
     tryouts: int = option(1, "Searches that are begun, of which the best goes on", ge=1, le=1000)
     tryout_length: int = option(300, "Generations that each of several tryouts gets", ge=1)
 
+    def check_size(self, task: Task) -> None:
+        """Refuse a search that would not fit into memory, or whose checkpoint would not open."""
+
     def completed(self, task: Task) -> "EvolverSettings":
         """These settings with all that depends on the game filled in and checked."""
         return self

@@ -47,27 +47,31 @@ class FixedSettings(EvolverSettings):
     @field_validator("hidden", mode="before")
     @classmethod
     def _as_list(cls, hidden: Any) -> Any:
-        return [hidden] if isinstance(hidden, int) else hidden
+        return [hidden] if isinstance(hidden, int | float) else hidden
 
     def numbers_held(self, parameters: int) -> int:
-        return self.population * parameters
+        return 2 * self.population * parameters  # as vectors, and as networks
 
-    def completed(self, task: Task) -> "FixedSettings":
-        start = self.start_from or {}
-        if start and start.keys() != task.wirings.keys():
-            raise UsageError("start_from names a team of another game")
-        least = max((len(each.neurons) - each.outputs for each in start.values()), default=0)
-        sizes = tuple(max(size, least) for size in self.hidden)
-        hidden = max(sizes)
-        wirings = task.wirings.values()
+    def _sizes(self) -> tuple[int, ...]:
+        start = (self.start_from or {}).values()
+        least = max((len(each.neurons) - each.outputs for each in start), default=0)
+        return tuple(max(size, least) for size in self.hidden)
+
+    def check_size(self, task: Task) -> None:
+        hidden, wirings = max(self._sizes()), task.wirings.values()
         parameters = sum((w.inputs + hidden + 3) * (w.outputs + hidden) for w in wirings)
         if self.numbers_held(parameters) > _MAX_NUMBERS or parameters > 200_000:
             raise UsageError(
                 f"about {parameters:,} parameters with a population of {self.population} are more "
                 "than this algorithm takes; lower hidden or population"
             )
+
+    def completed(self, task: Task) -> "FixedSettings":
+        start, sizes = self.start_from or {}, self._sizes()
+        if start and start.keys() != task.wirings.keys():
+            raise UsageError("start_from names a team of another game")
         for role, network in start.items():  # so that a misfit fails now, and not at a restart
-            topology = self.topology(task, role, hidden)
+            topology = self.topology(task, role, max(sizes))
             topology.embed(network, np.zeros((1, topology.size)))
         return self.model_copy(update={"hidden": sizes})
 

@@ -20,6 +20,9 @@ class GaSettings(CoolingSettings):
         0.0, "The share of copies whose hearing and speech weights go back to 0", ge=0, le=1
     )
 
+    def numbers_held(self, parameters: int) -> int:
+        return 2 * super().numbers_held(parameters)  # checkpoints hold every genome too
+
 
 class GeneticAlgorithm(FixedTopologyEvolver):
     """Mu-lambda GA: mutated copies of the best genomes replace the whole population."""

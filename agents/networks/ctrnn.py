@@ -87,6 +87,11 @@ def _drive(neurons: Array, n: int, sources: Array, weights: Array, values: Array
 
 
 @helper
+def _is_squashed(activation: float) -> bool:
+    return functions.TANH <= activation <= functions.HAT
+
+
+@helper
 def _choose(mode: Mode, state: Array, tile: int, outputs: Array, values: Array) -> None:
     """The first maximum of each group's softmax."""
     for group in range(len(outputs) // mode.choices):
@@ -148,6 +153,11 @@ def advance(
             drive = _drive(neurons, base + slot, sources[first:last], weights[first:last], values)
             old = load_tile(state, (tile, slot, 0))
             new = old + (drive - old) * (mode.dt / neurons[base + slot, TIME_CONSTANT])
+            if neurons[base + slot, TIME_CONSTANT] == mode.dt and not _is_squashed(
+                neurons[base + slot, ACTIVATION]
+            ):
+                # Such a neuron has no memory, but beside a huge old value the sum loses the new.
+                new = where(abs(new - drive) <= abs(drive) * 1e-6 + 1e-6, new, drive)
             if mode.rests_first:
                 new = where(load_tile(state, (tile, begun_row, 0)) > 0.0, new, old)
             store(state, (tile, slot, 0), new)

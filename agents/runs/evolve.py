@@ -10,10 +10,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from agents.files import PathLike, document, has_content, owning
+from agents.files import PathLike, has_content, owning, read_text
 from agents.runs import folder as stored
 from agents.runs.run import Run
-from agents.runs.spec import make_spec
+from agents.runs.spec import make_spec, stored_spec
 from comm_envs.errors import UsageError
 
 CHECKPOINT_SECONDS = 5.0
@@ -38,7 +38,6 @@ def evolve(
     """
     request = {"env": env, "algorithm": algorithm, "seed": seed, "generations": generations}
     run = Run(make_spec(request | {"options": options or {}, "settings": settings or {}}))
-    run.task.game(run.task.config, 1).reset(0)  # an impossible layout should leave no folder
     folder = Path(out)
     _require_unused(folder)
     with owning(folder):
@@ -54,16 +53,24 @@ def resume(
     folder = Path(folder)
     spec = stored.read_spec(folder)
     with owning(folder):
-        if generations is not None and generations != spec.generations:
-            if generations < spec.generations:
-                raise UsageError(f"the run's {spec.generations} generations can only be raised")
-            run = stored.load_run(folder, make_spec(spec.as_dict() | {"generations": generations}))
-            (folder / stored.SUMMARY).unlink(missing_ok=True)
-            stored.write_files(folder, {stored.CONFIG: stored.config_text(run.spec)})
-        elif (folder / stored.SUMMARY).exists():
-            return stored.read_summary(folder)
-        else:
-            run = stored.load_run(folder, spec)
+        is_finished = (folder / stored.SUMMARY).exists()
+        if is_finished:
+            stored.check_finished(folder, spec)
+        if generations is None or generations == spec.generations:
+            if is_finished:
+                return stored.read_summary(folder)
+            return _complete(folder, stored.load_run(folder, spec), progress)
+        longer = stored_spec(spec.as_dict() | {"generations": generations})
+        if longer.generations < spec.generations:
+            raise UsageError(f"the run's {spec.generations} generations can only be raised")
+        if is_finished and not (folder / stored.CHECKPOINT).exists():
+            raise UsageError(
+                f"{folder} has no checkpoint to go on from; for a longer run in a new folder, use "
+                f"evolve --config {folder / stored.CONFIG} --generations {generations}"
+            )
+        run = stored.load_run(folder, longer)
+        (folder / stored.SUMMARY).unlink(missing_ok=True)
+        stored.write_files(folder, {stored.CONFIG: stored.config_text(longer)})
         return _complete(folder, run, progress)
 
 
@@ -96,6 +103,7 @@ def _deferred_stop() -> Iterator[threading.Event]:
 def _complete(folder: Path, run: Run, progress: Progress | None) -> dict[str, Any]:
     from agents.runs.pictures import run_pictures
 
+    config = read_text(folder / stored.CONFIG)
     # BLAS threads would fight ours for the cores, and change CMA-ES's rounding.
     with _deferred_stop() as stop, threadpool_limits(1, "blas"):
         due = time.monotonic() + CHECKPOINT_SECONDS
@@ -114,5 +122,5 @@ def _complete(folder: Path, run: Run, progress: Progress | None) -> dict[str, An
         raise KeyboardInterrupt
     summary = run.summary()
     stored.write_files(folder, run_pictures(run.team(), stored.read_history(folder)))
-    stored.write_files(folder, {stored.SUMMARY: document("summary", summary)})
+    stored.write_files(folder, {stored.SUMMARY: stored.summary_text(config, summary)})
     return summary

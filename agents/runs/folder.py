@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from agents.evolvers import evolver_class
 from agents.files import (
     blaming,
     csv_text,
@@ -22,8 +23,9 @@ from agents.files import (
     write_atomically,
 )
 from agents.runs.run import HISTORY_COLUMNS, Run
-from agents.runs.spec import RunSpec, make_spec
-from agents.team import CHAMPION
+from agents.runs.spec import RunSpec, stored_spec
+from agents.tasks import make_task
+from agents.team import CHAMPION, load
 from comm_envs.core.batch import Array
 from comm_envs.core.options import Options
 from comm_envs.errors import UsageError
@@ -33,6 +35,7 @@ CHECKPOINT = "checkpoint.json"
 HISTORY = "history.csv"
 SUMMARY = "summary.json"  # written last: it marks the run as finished
 
+_CONFIG_DIGEST = "config_sha256"
 _LIBRARIES = ("comm-envs", "numpy", "numba", "neat-python", "cmaes", "pymunk")
 # Such a run names none of these, and must not take today's defaults for them.
 _GA_IN_FORMAT_1 = {
@@ -54,7 +57,12 @@ def _stored_spec(request: dict[str, Any], format_version: int) -> RunSpec:
     settings = request.get("settings")
     if format_version == 1 and request.get("algorithm") == "ga" and isinstance(settings, dict):
         request = request | {"settings": _GA_IN_FORMAT_1 | settings}
-    return make_spec(request)
+    spec = stored_spec(request)
+    if format_version < 3:  # these knew only the paper's rule
+        training = evolver_class(spec.algorithm).Settings.parse(spec.settings)
+        if make_task(spec.env, **spec.options).confirmation(training):
+            return spec.model_copy(update={"settings": spec.settings | {"stopping": "paper"}})
+    return spec
 
 
 def read_config(path: Path) -> RunSpec:
@@ -97,8 +105,39 @@ class _Summary(Options):
     test: _Test
 
 
+def _config_digest(config: str) -> str:
+    return _digest({key: v for key, v in json.loads(config).items() if key != "versions"})
+
+
+def summary_text(config: str, summary: dict[str, Any]) -> str:
+    """A summary, tied to the text of the config that it came from."""
+    return document("summary", summary | {_CONFIG_DIGEST: _config_digest(config)})
+
+
+def check_finished(folder: Path, spec: RunSpec) -> None:
+    """Refuse a finished run whose config no longer says how its result was made."""
+    summary = folder / SUMMARY
+    digest = read_document(summary, "summary").get(_CONFIG_DIGEST)
+    if (folder / CHECKPOINT).exists():
+        run = load_run(folder, spec)
+        fits = run.finished and run.generations <= spec.generations
+    else:
+        team, made = load(folder), read_summary(folder)["generations"]
+        fits = (team.env_id, team.options) == (spec.env, spec.options) and made <= spec.generations
+        fits &= (team.origin.get("algorithm"), team.origin.get("seed")) == (
+            spec.algorithm,
+            spec.seed,
+        )
+    if not fits or digest not in (None, _config_digest(read_text(folder / CONFIG))):
+        raise UsageError(
+            f"{summary}: it belongs to other settings than those in {CONFIG}; undo the edit, and "
+            "use resume --generations for a longer run"
+        )
+
+
 def read_summary(folder: Path) -> dict[str, Any]:
     content = read_document(folder / SUMMARY, "summary")
+    content.pop(_CONFIG_DIGEST, None)
     with blaming(folder / SUMMARY):
         return _Summary.parse(content, "field").as_dict()
 

@@ -94,6 +94,12 @@ class Run:
     def _challenge(self, teams: Candidates, scores: Scores) -> None:
         best = int(scores.fitness.argmax())
         fitness, solved = float(scores.fitness[best]), float(scores.solved[best])
+        if solved == 1 and (again := self.task.confirmation(self.settings)):
+            context = self.spec.seed, self.generations
+            scores = self.task.score(
+                teams.select(slice(best, best + 1)), again, *context, purpose=Purpose.VALIDATION
+            )
+            fitness, solved = scores.fitness.item(), scores.solved.item()
         if self.generations == 0 or fitness > self.champion.fitness:
             self.champion = Champion(teams.networks(best), self.generations, fitness, solved)
 

@@ -1,5 +1,6 @@
 """The signaling and referential games, as tasks."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,6 @@ _PAPER = {
     "trials": 1,
     "common_trials": False,
     "graded": False,
-    "validate_every": 0,
 }
 _GRADED: dict[str, Any] = {
     "population": 48,
@@ -32,6 +32,7 @@ _GRADED: dict[str, Any] = {
 }
 _EPISODE_BUDGET = 5_000_000
 _MAX_TEAM_EPISODES = 1_000_000
+_CONFIRMING_EPISODES = 1000
 _HUGE = 1e100
 _MISS_SCALE = 3.0  # much lower, and a search gives up on hard concepts to perfect the rest
 _SAFE_LOSS = 0.001
@@ -56,9 +57,11 @@ class SignalingTask(Task):
             for name, role in config.roles().items()
         }
 
-    def defaults(self, algorithm: str) -> dict[str, Any]:
+    def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
         if algorithm == "neat":
-            return _PAPER
+            # The best of 400 pairs on one random trial a concept is only the luckiest.
+            validates = self.config.is_random and str(given.get("stopping")).lower() != "paper"
+            return _PAPER | {"validate_every": 10 if validates else 0}
         episodes = _GRADED["population"] * self.trials(_GRADED["trials"])[1]
         return _GRADED | {"generations": min(max(_EPISODE_BUDGET // episodes, 1000), 10_000)}
 
@@ -85,12 +88,18 @@ class SignalingTask(Task):
             not training.graded or fitness - training.success_bonus > -_SAFE_LOSS
         )
 
+    def confirmation(self, training: Training) -> Training | None:
+        needed = -(-_CONFIRMING_EPISODES // len(self.config.drawn))
+        played = training.validation_trials if training.validate_every else training.trials
+        if training.stopping == "paper" or not self.config.is_random or played >= needed:
+            return None
+        return training.model_copy(update={"validation_trials": needed})
+
     def is_solved(self, selection_solved: float, test_solved: float) -> bool:
         return selection_solved == 1
 
     def trials(self, trials: int) -> tuple[dict[str, Array], int]:
-        is_random = self.config.noise or self.config.shown
-        repeats = trials if is_random else 1
+        repeats = trials if self.config.is_random else 1
         if repeats * len(self.config.drawn) > _MAX_TEAM_EPISODES:
             raise UsageError(
                 f"{trials:,} trials of each concept make over {_MAX_TEAM_EPISODES:,} episodes; "

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from comm_envs.errors import UsageError
 from comm_envs.registry import game_class
 
 MAX_TRIALS = 100_000
+_BATCH_BYTES = 200_000_000  # for each thread
 
 
 class Training(Options):
@@ -33,6 +34,10 @@ class Training(Options):
         10, "Generations between validations; 0 chooses the champion by training fitness", ge=0
     )
     validation_trials: int = option(1024, "Like trials, for validation", ge=1, le=MAX_TRIALS)
+    stopping: Literal["confirmed", "paper"] = option(
+        "confirmed",
+        "Signaling games: whether a pair without errors must also pass 1,000 episodes to end a run",
+    )
 
 
 class Scores(NamedTuple):
@@ -59,14 +64,15 @@ class Task:
         self.wirings = self._wirings()
         if any(max(each.inputs, each.outputs) > MAX_NEURONS for each in self.wirings.values()):
             raise UsageError(f"networks take at most {MAX_NEURONS:,} inputs and as many outputs")
+        self._game_bytes = self.config.world_bytes()
         self._idle: list[tuple[BatchEnv, NetworkPolicy]] = []
         self._lock = threading.Lock()
 
     def _wirings(self) -> dict[str, Wiring]:
         return {name: Wiring(role) for name, role in self.config.roles().items()}
 
-    def defaults(self, algorithm: str) -> dict[str, Any]:
-        """This game's `generations` and settings for an algorithm."""
+    def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        """This game's `generations` and settings for an algorithm, beside the `given` settings."""
         raise NotImplementedError
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
@@ -88,6 +94,10 @@ class Task:
     def is_perfect(self, fitness: float, solved: float, training: Training) -> bool:
         """Whether a champion is so good that the run can stop."""
         return False
+
+    def confirmation(self, training: Training) -> Training | None:
+        """How to score a flawless team again, if too few episodes chose it to rule out luck."""
+        return None
 
     def is_solved(self, selection_solved: float, test_solved: float) -> bool:
         """The verdict on a run, from its champion's shares of solved episodes."""
@@ -118,29 +128,43 @@ class Task:
         )
         teams = candidates.size
         scores = Scores(np.empty(teams), np.empty(teams))
-        batches = min(teams, -(-teams * episodes // self.batch_worlds))
+        fitting = max(1, _BATCH_BYTES // self._world_bytes(candidates))
+        batches = min(teams, -(-teams * episodes // min(self.batch_worlds, fitting)))
         batches += batches % 2 if 1 < batches < teams else 0  # so that two threads end together
         seeds = episode_seeds(purpose, episodes, *context)
         apart = 0 if training.common_trials or not is_training else episodes
 
+        def play_teams(part: slice, turn: slice) -> tuple[Array, Array]:
+            """The fitness and success of some teams in some of the episodes, a row a team."""
+            groups = np.arange(part.start, part.stop) // candidates.rivals
+            team_seeds = (groups * apart).astype(np.uint64)[:, None] + seeds[turn]
+            env, policy = self._borrow(team_seeds.size, candidates.select(part))
+            tiled = {name: np.tile(values[turn], len(groups)) for name, values in starts.items()}
+            outcome = play(env, policy, team_seeds.ravel(), tiled)
+            fitness = self._fitness(env, policy, outcome, training)
+            with self._lock:
+                self._idle.append((env, policy))
+            return fitness.reshape(len(groups), -1), outcome.success.reshape(len(groups), -1)
+
         def play_batches(first: int, last: int) -> None:
             for batch in range(first, last):
                 part = slice(teams * batch // batches, teams * (batch + 1) // batches)
-                groups = np.arange(part.start, part.stop) // candidates.rivals
-                offsets = (groups * apart).astype(np.uint64)
-                count = len(offsets)
-                env, policy = self._borrow(count * episodes, candidates.select(part))
-                tiled = {name: np.tile(values, count) for name, values in starts.items()}
-                outcome = play(env, policy, (offsets[:, None] + seeds).ravel(), tiled)
-                fitness = self._fitness(env, policy, outcome, training).reshape(count, -1).mean(1)
-                solved = outcome.success.reshape(count, -1).mean(1)
+                turns = [slice(start, start + fitting) for start in range(0, episodes, fitting)]
+                played = zip(*(play_teams(part, turn) for turn in turns), strict=True)
+                fitness, solved = (np.concatenate(each, axis=1).mean(1) for each in played)
                 scores.fitness[part] = fitness + training.success_bonus * solved
                 scores.solved[part] = solved
-                with self._lock:
-                    self._idle.append((env, policy))
 
         split(play_batches, batches, 1)
         return scores
+
+    def _world_bytes(self, candidates: Candidates) -> int:
+        """The game's memory for one world, with the networks' state and copies of their outputs."""
+        neurons = sum(
+            self.wirings[role].role.count * population.largest
+            for role, population in candidates.populations.items()
+        )
+        return self._game_bytes + 24 * neurons
 
     def _borrow(self, worlds: int, candidates: Candidates) -> tuple[BatchEnv, NetworkPolicy]:
         with self._lock:
@@ -149,7 +173,7 @@ class Task:
                     del self._idle[place]
                     policy.load(candidates)
                     return env, policy
-            del self._idle[:-16]  # sizes that are no longer asked for
+            del self._idle[:-8]  # sizes that are no longer asked for
         return self.game(self.config, worlds), self.policy(candidates)
 
     def trials(self, trials: int) -> tuple[dict[str, Array], int]:

@@ -46,6 +46,38 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
+def _without_hearing(network: Network) -> Network:
+    """The links stay, at weight 0: a neuron that lost its last one would no longer update."""
+    links = [
+        link.replace(weight=0.0) if -1 - link.source in HEARING else link
+        for link in network.connections
+    ]
+    return network.replace(connections=links)
+
+
+def _as_beacon(network: Network) -> Network:
+    """A constant tone takes the speech output. If others read the old neuron, it stays, hidden."""
+    links, neurons = list(network.connections), list(network.neurons)
+    place = [neuron.key for neuron in neurons].index(SPEECH)
+    tone = Neuron(key=SPEECH, bias=30.0, activation="tanh", time_constant=network.dt)
+    if any(link.source == SPEECH != link.target for link in links):
+        moved = {SPEECH: 1 + max(neuron.key for neuron in neurons)}
+        neurons[place] = neurons[place].replace(key=moved[SPEECH])
+        neurons.append(tone)
+        links = [
+            link.replace(
+                source=moved.get(link.source, link.source),
+                target=moved.get(link.target, link.target),
+            )
+            for link in links
+        ]
+    else:
+        neurons[place] = tone
+        links = [link for link in links if link.target != SPEECH]
+    links.append(Connection(source=-1, target=SPEECH, weight=0.0))  # or it would stay at rest
+    return network.replace(neurons=neurons, connections=links)
+
+
 class TeamworkTask(Task):
     default_algorithm = "ga"
     batch_worlds = 1024  # few enough to stay in a core's own cache
@@ -54,7 +86,7 @@ class TeamworkTask(Task):
         super().__init__(env_id, options)
         self._lessons: dict[float, Task] = {}
 
-    def defaults(self, algorithm: str) -> dict[str, Any]:
+    def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
         return _SHARED | _DEFAULTS.get(algorithm, {})
 
     def feature_names(self, role: str) -> tuple[list[str], list[str]]:
@@ -78,17 +110,10 @@ class TeamworkTask(Task):
         config = self.config
         if not isinstance(config, NavigationConfig):
             return networks
-        neurons, links = networks["robot"].neurons, networks["robot"].connections
+        network = networks["robot"]
         if config.hearing_radius == 0 and not config.hearing_noise:
-            links = tuple(link for link in links if -1 - link.source not in HEARING)
-        if config.beacon:
-            tone = Neuron(
-                key=SPEECH, bias=30.0, activation="tanh", time_constant=networks["robot"].dt
-            )
-            neurons = tuple(tone if neuron.key == SPEECH else neuron for neuron in neurons)
-            links = tuple(link for link in links if link.target != SPEECH)
-            links += (Connection(source=-1, target=SPEECH, weight=0.0),)  # or it would stay at rest
-        return {"robot": networks["robot"].replace(neurons=neurons, connections=links)}
+            network = _without_hearing(network)
+        return {"robot": _as_beacon(network) if config.beacon else network}
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         """The signaling paper's rates would scramble a controller faster than it can improve."""

@@ -9,11 +9,10 @@ from .communication import measure as measure
 from .communication import positive_listening as positive_listening
 from .constellations import Constellation as Constellation
 from .constellations import constellation as constellation
+from .distances import ideal_accuracy as ideal_accuracy
+from .distances import minimum_distance as minimum_distance
+from .information import mutual_information as mutual_information
 from .lexicon import robot_lexicon as robot_lexicon
-from .measures import ideal_accuracy as ideal_accuracy
-from .measures import minimum_distance as minimum_distance
-from .measures import mutual_information as mutual_information
-from .measures import topographic_similarity as topographic_similarity
 from .plots import plot_clusters as plot_clusters
 from .plots import plot_conditions as plot_conditions
 from .plots import plot_constellation as plot_constellation
@@ -23,3 +22,4 @@ from .plots import plot_noise_curve as plot_noise_curve
 from .plots import plot_responses as plot_responses
 from .plots import plot_signals as plot_signals
 from .plots import plot_speech as plot_speech
+from .topography import topographic_similarity as topographic_similarity

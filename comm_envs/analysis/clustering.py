@@ -9,10 +9,12 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import OPTICS
 from sklearn.manifold import TSNE
 
-from comm_envs.analysis.checks import as_rows
+from comm_envs.analysis.checks import as_rows, require_work
 from comm_envs.core.batch import Array
+from comm_envs.errors import UsageError
 
 MIN_SAMPLES = 4
+MAX_SYSTEMS = 10_000
 
 
 class Clusters(NamedTuple):
@@ -36,9 +38,17 @@ def system_waveforms(systems: Iterable[ArrayLike]) -> Array:
     return rows / np.where(rows.any(1), rows.max(1), 1.0)[:, None]
 
 
+def _waveform_rows(waveforms: ArrayLike, least: int) -> Array:
+    rows = as_rows("waveforms", waveforms, least)
+    if len(rows) > MAX_SYSTEMS:
+        raise UsageError(f"at most {MAX_SYSTEMS:,} waveforms can be compared, not {len(rows):,}")
+    require_work("a comparison", rows, len(rows) * rows.size)
+    return rows
+
+
 def cluster(waveforms: ArrayLike, min_samples: int = MIN_SAMPLES, xi: float = 0.1) -> Clusters:
     """OPTICS on the rows, by Chebyshev distance. The defaults are the paper's."""
-    rows = as_rows("waveforms", waveforms, min_samples)
+    rows = _waveform_rows(waveforms, min_samples)
     with np.errstate(divide="ignore", invalid="ignore"):  # equal waveforms are 0 apart
         labels = OPTICS(min_samples=min_samples, metric="chebyshev", xi=xi).fit_predict(rows)
     distances = cdist(rows, rows, "chebyshev")
@@ -52,7 +62,7 @@ def cluster(waveforms: ArrayLike, min_samples: int = MIN_SAMPLES, xi: float = 0.
 
 def tsne_map(waveforms: ArrayLike, seed: int = 0) -> Array:
     """The rows as [systems, 2] points, for drawing."""
-    rows = as_rows("waveforms", waveforms, 3)
+    rows = _waveform_rows(waveforms, 3)
     perplexity = min(30.0, (len(rows) - 1) / 2)
     return TSNE(
         perplexity=perplexity, metric="chebyshev", init="random", random_state=seed

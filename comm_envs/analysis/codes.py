@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from comm_envs.analysis.replay import record_test
 from comm_envs.core.batch import Array
 from comm_envs.core.evaluation import play_test
 from comm_envs.core.policy import PolicyLike
@@ -16,6 +17,7 @@ from comm_envs.signaling.config import ChannelConfig
 from comm_envs.signaling.game import SignalGame
 
 NOISE_LEVELS = (0.0, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0)
+MAX_CODE_VALUES = 5_000_000
 
 
 def _channel_config(env_id: str, options: dict[str, Any]) -> ChannelConfig:
@@ -23,6 +25,14 @@ def _channel_config(env_id: str, options: dict[str, Any]) -> ChannelConfig:
     if not isinstance(env, SignalGame):
         raise UsageError(f"{env_id} has no vocabulary of concepts")
     return env.config
+
+
+def check_code_size(config: ChannelConfig) -> None:
+    if (size := config.size * config.window * config.heard_size) > MAX_CODE_VALUES:
+        raise UsageError(
+            f"the signals of all concepts have {size:,} values, "
+            f"and at most {MAX_CODE_VALUES:,} can be analyzed"
+        )
 
 
 def sent_signals(config: ChannelConfig, recording: Recording) -> Array:
@@ -71,15 +81,19 @@ def noise_curve(
 ) -> dict[str, list[float]]:
     """Accuracy at each `sigma`, beside the ideal receiver's for the same signals.
 
-    With `shuffle` there is no `ideal`, since it would depend on each episode's candidates.
+    There is no `ideal` with `shuffle`, where it would depend on each episode's candidates, nor
+    for a sender whose signal for a concept varies.
     """
-    from comm_envs.analysis.measures import ideal_accuracy
+    from comm_envs.analysis.distances import ideal_accuracy
 
     config = _channel_config(env_id, options)
-    delivered = concept_signals(env_id, policy, **options)[list(config.drawn), :-1]
+    check_code_size(config)
+    _, recording = record_test(env_id, policy, 200, options)
+    sent = sent_signals(config, recording)[:, :-1]
+    delivered, *again = sent.reshape(-1, len(config.drawn), *sent.shape[1:])
     noisy: list[dict[str, Any]] = [options | {"noise": sigma} for sigma in sigmas]
     played = (play_test(env_id, policy, episodes, **each) for each in noisy)
     curve = {"sigma": list(sigmas), "accuracy": [float(each.scores.mean()) for each in played]}
-    if not config.shown:
+    if not config.shown and (delivered == again).all():
         curve["ideal"] = [ideal_accuracy(delivered, sigma) for sigma in sigmas]
     return curve

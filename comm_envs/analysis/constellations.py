@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from comm_envs.analysis.checks import as_rows
+from comm_envs.analysis.checks import as_rows, require_work
 from comm_envs.core.batch import Array
 
 
@@ -26,10 +26,13 @@ def constellation(signals: ArrayLike, tolerance: float = 1e-4) -> Constellation:
     rows = as_rows("signals", signals)
     rounding = np.finfo(np.result_type(np.asarray(signals), np.float32)).eps
     tolerance = max(tolerance, 4 * rounding * np.linalg.norm(rows, axis=1).max())
-    basis = np.empty((0, rows.shape[1]))
+    require_work("a constellation", rows, rows.size * min(rows.shape))
+    room = np.empty((min(rows.shape), rows.shape[1]))
+    basis = room[:0]
     for rest in rows:
         for _ in range(2):  # the second pass removes what rounding left of the first
             rest = rest - basis @ rest @ basis
-        if (length := np.linalg.norm(rest)) and length >= tolerance:
-            basis = np.vstack([basis, rest / length])
+        if (length := np.linalg.norm(rest)) and length >= tolerance and len(basis) < len(room):
+            basis = room[: len(basis) + 1]
+            basis[-1] = rest / length
     return Constellation(basis, rows @ basis.T)

@@ -6,16 +6,24 @@ from typing import Any
 import numpy as np
 
 from comm_envs.core.batch import Array, BatchEnv, ByRole
-from comm_envs.core.evaluation import test_episodes
+from comm_envs.core.evaluation import MAX_EPISODES, count_cases, test_episodes
 from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
-from comm_envs.core.rollout import Recording, record
+from comm_envs.core.rollout import Recording, record, recorded_values
+from comm_envs.errors import whole_number
 from comm_envs.registry import make_batch
+
+_MEASURED_VALUES = 40_000_000
 
 
 def record_test(
     env_id: str, policy: PolicyLike, episodes: int, options: dict[str, Any]
 ) -> tuple[BatchEnv, Recording]:
-    seeds, starts = test_episodes(episodes, 0, make_batch(env_id, 1, **options).test_starts())
+    """Test episodes to measure: as many of `episodes` as are quick to hold, and each case twice."""
+    game = make_batch(env_id, 1, **options)
+    cases = game.test_starts()
+    fitting = _MEASURED_VALUES // (recorded_values(game) * (game.config.episode_steps or 100))
+    episodes = min(whole_number("episodes", episodes, 2, MAX_EPISODES), fitting)
+    seeds, starts = test_episodes(max(episodes, 2 * count_cases(cases)), 0, cases)
     env = make_batch(env_id, len(seeds), **options)
     return env, record(env, policy, seeds, starts)
 

@@ -1,5 +1,6 @@
 """The batch contract: a game's rules, written once over many worlds."""
 
+import math
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple
@@ -21,7 +22,7 @@ ByRole = dict[str, Array]
 """One array for each role, shaped [worlds, agents of that role, features]."""
 
 MAX_WORLDS = 10_000_000
-MAX_VALUES = 500_000_000  # observation and action values in one batch: 2 GB
+MAX_BATCH_BYTES = 4 * 10**9
 
 
 class Step(NamedTuple):
@@ -87,10 +88,10 @@ class BatchEnv:
         roles = self.roles.values()
         observed = sum(role.count * role.observation_size for role in roles)
         played = [role.count * role.action_size for role in roles]
-        if worlds * (observed + sum(played)) > MAX_VALUES:
+        if worlds > (most := MAX_BATCH_BYTES // config.world_bytes()):
             raise UsageError(
-                f"{worlds:,} worlds with these options hold more than {MAX_VALUES:,} observation "
-                "and action values; use fewer worlds"
+                f"a batch may take {MAX_BATCH_BYTES // 10**9} GB, which holds {most:,} worlds with "
+                f"these options, not {worlds:,}; use fewer worlds"
             )
         # Worlds lie on the last axis, padded, so that kernels take them a block at a time.
         self.observation_rows = world_rows((observed,), worlds)
@@ -209,6 +210,14 @@ class BatchEnv:
     def scores(self, returns: Array) -> Array:
         """Episode returns on the scale that results are reported in, named by `score_name`."""
         return returns
+
+    def score_range(self) -> tuple[float, float]:
+        """The lowest and the highest score of an episode."""
+        return -math.inf, math.inf
+
+    def chance(self, held_out: bool = False) -> float | None:
+        """The best mean score without a channel, on test or held-out starts, if it is known."""
+        return None
 
     def test_starts(self) -> dict[str, Array]:
         """The starts that a test should cycle through, if a game has few enough to list."""

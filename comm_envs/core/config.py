@@ -47,6 +47,25 @@ class GameConfig(Options):
         """The most steps in an episode, if the game knows."""
         return None
 
+    @property
+    def is_random(self) -> bool:
+        """Whether two episodes can differ though their `test_starts` and their actions agree."""
+        return True
+
+    def world_bytes(self) -> int:
+        """About how much memory one world of a batch takes."""
+        roles = self.roles().values()
+        return 40 + 4 * sum(r.count * (r.observation_size + r.action_size) for r in roles)
+
+    def idle_interventions(self) -> dict[str, str]:
+        """The kinds of intervention that could change nothing here, each with the reason."""
+        roles = self.roles().values()
+        if not any(role.hears for role in roles):
+            return dict.fromkeys(("deafened", "shuffled", "held"), "no role hears anything")
+        if not any(role.speaks for role in roles):
+            return dict.fromkeys(("shuffled", "held"), "no role speaks")
+        return {}
+
     def reference(self) -> Self:
         """These options on the back end that single envs and reported scores use."""
         return self

@@ -34,13 +34,9 @@ class Options(BaseModel):
                 raise unknown(kind, name, cls.model_fields)
             if hasattr(value, "tolist"):
                 value = value.tolist()
-            if isinstance(value, bool) and field.annotation is not bool:
+            if isinstance(value, bool) and "bool" not in str(field.annotation):
                 raise UsageError(f"{kind} {name} cannot be {str(value).lower()}")
-            if (
-                isinstance(value, str)
-                and field.default is None
-                and value.lower() in ("none", "all")
-            ):
+            if isinstance(value, str) and field.default is None and value.lower() == "none":
                 value = None  # TOML and the command line have no null
             elif isinstance(value, str) and "Literal" in str(field.annotation):
                 value = value.lower()

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from comm_envs.compiled.jit import kernel
-from comm_envs.core.batch import MAX_VALUES, Array, BatchEnv, ByRole, Mask
+from comm_envs.core.batch import Array, BatchEnv, ByRole, Mask
 from comm_envs.core.policy import Policy, PolicyLike, make_policy, seed_policy
 from comm_envs.errors import UsageError
+
+MAX_RECORDED_VALUES = 500_000_000
 
 
 class Outcome(NamedTuple):
@@ -72,6 +74,11 @@ def rollout(
     return play(env, make_policy(env, policy), seed, starts)
 
 
+def recorded_values(env: BatchEnv) -> int:
+    """How many values a recording keeps of one step in one world."""
+    return len(env.observation_rows) + len(env.action_rows) + env.state_space.shape[0]
+
+
 def record(
     env: BatchEnv,
     policy: PolicyLike,
@@ -83,11 +90,14 @@ def record(
     done: dict[str, list[Array]] = {name: [] for name in env.roles}
     states: list[Array] = []
     running: list[Mask] = []
-    per_step = 2 * env.observation_rows.size + env.action_rows.size
-    if per_step * (env.config.episode_steps or 1) > MAX_VALUES:
-        raise UsageError(f"a recording holds at most {MAX_VALUES:,} values; use fewer episodes")
+    most_steps = MAX_RECORDED_VALUES // (env.num_worlds * recorded_values(env))
 
     def keep(observations: ByRole, actions: ByRole) -> None:
+        if max(env.config.episode_steps or 0, len(states) + 1) > most_steps:
+            raise UsageError(
+                f"a recording holds at most {MAX_RECORDED_VALUES:,} values, which is "
+                f"{most_steps:,} steps of these {env.num_worlds:,} episodes; use fewer or shorter"
+            )
         states.append(env.state().copy())
         running.append(~env.finished)
         for name in actions.keys() & env.roles.keys():

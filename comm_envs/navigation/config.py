@@ -9,6 +9,7 @@ from pydantic import model_validator
 
 from comm_envs.core.config import GameConfig, Role
 from comm_envs.core.options import option
+from comm_envs.errors import UsageError
 
 SONAR, ON_TARGET, HEARING = range(8), 8, range(9, 13)  # features of an observation
 LEFT, RIGHT, SPEECH = range(3)  # features of an action
@@ -20,6 +21,8 @@ OBSERVATION_NAMES = (
 )
 ACTION_NAMES = ("left wheel", "right wheel", "speech")
 MAX_STRIDE = 20  # body radii that a robot may cover in a step; substeps grow with it
+_FINEST = 1e-5  # of the arena's side, or of half a turn: about 100 of float32's smallest steps
+_MAX_SONAR_RADII = 500  # further off, the square of a body is lost beside that of its distance
 
 
 class NavigationConfig(GameConfig):
@@ -74,6 +77,45 @@ class NavigationConfig(GameConfig):
         if self.stride > MAX_STRIDE:
             raise ValueError(f"max_speed * time_step must be at most {MAX_STRIDE} robot radii")
         return self
+
+    def check_precision(self) -> None:
+        """Refuse motions and distances that float32, in which worlds are held, would round away."""
+        least = _FINEST * self.arena_size
+        lengths = {
+            "max_speed * time_step": self.max_speed * self.time_step,
+            "target_radius": self.target_radius,
+            "sonar_range": self.sonar_range,
+            "hearing_radius": self.hearing_radius or least,
+        }
+        for name, length in lengths.items():
+            if length < least:
+                raise UsageError(
+                    f"{name} is {length:g} m, too small for float32 in an arena of "
+                    f"{self.arena_size:g} m; it must be at least {least:g}"
+                )
+        if self.max_turn_rate * self.time_step < _FINEST * math.pi:
+            raise UsageError(
+                "max_turn_rate * time_step is too small for float32; "
+                f"it must be at least {_FINEST * math.pi:.2g} rad"
+            )
+        if min(self.sonar_range, self.arena_size) > _MAX_SONAR_RADII * self.robot_radius:
+            raise UsageError(
+                f"sonar_range must be at most {_MAX_SONAR_RADII} robot radii: "
+                "in float32 a ray cannot find a robot that is further off"
+            )
+
+    def world_bytes(self) -> int:
+        size = super().world_bytes() + 32 * self.n_robots + 8 * self.n_targets
+        if self.physics == "pymunk":  # a space with its contacts, and the log that copies replay
+            size += 500_000 + self.n_robots * (6000 + 18 * self.max_cycles)
+        return size
+
+    def idle_interventions(self) -> dict[str, str]:
+        if self.hearing_radius == 0 or self.n_robots == 1:
+            return dict.fromkeys(("deafened", "shuffled", "held"), "no robot can hear another")
+        if self.beacon:
+            return dict.fromkeys(("shuffled", "held"), "the option beacon holds all speech at 1")
+        return {}
 
     def no_room(self) -> str:
         return (

@@ -1,5 +1,6 @@
 """The navigation task as a batch environment."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
@@ -18,8 +19,24 @@ from comm_envs.navigation.layouts import check_discs
 from comm_envs.navigation.scripted import DesignedProtocol, SilentExplorer
 from comm_envs.navigation.world import HEADING, QUANTITIES, SAID, VX, VY, Rules, X, Y
 
-MAX_PYMUNK_ROBOTS = 400_000
+# An arena that gives 256 layouts in 100 tries each will not fail 100,000 tries in a row.
+_PROBES, _FEW_TRIES, _MANY_TRIES = 256, 100, 100_000
 _PAIR_BLOCKS_PER_THREAD = 2048  # about 0.1 ms of work
+
+
+@functools.lru_cache(maxsize=64)
+def _has_room(rules: tuple[float, ...], robots: int, targets: int) -> bool:
+    """Whether layouts are found so readily that no later reset will fail, whatever its seed."""
+    return kernels.place(
+        rules,
+        np.ones(_PROBES, np.bool_),
+        (False, False),
+        _FEW_TRIES,
+        world_rows((robots, QUANTITIES), _PROBES),
+        world_rows((targets, 2), _PROBES),
+        world_rows((), _PROBES),
+        np.arange(_PROBES, dtype=np.uint64),
+    )
 
 
 class PioneerNavigation(BatchEnv):
@@ -40,8 +57,7 @@ class PioneerNavigation(BatchEnv):
         super().__init__(config, num_worlds)
         worlds, robots = self.num_worlds, config.n_robots
         self.backend = config.physics or "compiled"
-        if self.backend == "pymunk" and worlds * robots > MAX_PYMUNK_ROBOTS:
-            raise UsageError(f"pymunk takes at most {MAX_PYMUNK_ROBOTS:,} robots in a batch")
+        config.check_precision()
         self._rules = tuple(Rules.of(config))
         self._robots = world_rows((robots, QUANTITIES), worlds)
         self._targets = world_rows((config.n_targets, 2), worlds)
@@ -84,6 +100,11 @@ class PioneerNavigation(BatchEnv):
     def scores(self, returns: Array) -> Array:
         return returns / self.config.max_cycles
 
+    def score_range(self) -> tuple[float, float]:
+        config = self.config
+        crowded = 1 - 2 * config.crowding_penalty * (1 - 1 / config.n_targets)
+        return min(crowded, 0.5), 1.0
+
     def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
         config, checked = self.config, {}
         for kind, shape, radius in (
@@ -102,8 +123,11 @@ class PioneerNavigation(BatchEnv):
         for name, layout in starts.items():
             getattr(self, name)[mask] = layout[mask]
         given = ("robots" in starts, "targets" in starts)
+        if not starts and not _has_room(self._rules, len(self._robots), len(self._targets)):
+            raise UsageError(self.config.no_room())
+        tries = _FEW_TRIES if starts else _MANY_TRIES
         if not kernels.place(
-            self._rules, mask, given, self._robots, self._targets, self._steps, self.streams
+            self._rules, mask, given, tries, self._robots, self._targets, self._steps, self.streams
         ):
             raise UsageError(self.config.no_room())
         if self.backend == "pymunk":

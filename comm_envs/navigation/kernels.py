@@ -4,7 +4,7 @@ from typing import Any
 
 from comm_envs.compiled.draws import Streams
 from comm_envs.compiled.jit import kernel
-from comm_envs.compiled.lanes import WIDTH, any_lane, load, store
+from comm_envs.compiled.lanes import WIDTH, any_lane, full_like, load, store
 from comm_envs.core.batch import Array, Mask
 from comm_envs.navigation.layouts import draw_layout
 from comm_envs.navigation.motion import drive, move_discs, shake_wheels
@@ -21,15 +21,17 @@ def place(
     packed_rules: tuple[Any, ...],
     mask: Mask,
     given: tuple[bool, bool],
+    tries: int,
     robots: Array,
     targets: Array,
     steps: Array,
     streams: Streams,
 ) -> bool:
     """Lay out the masked worlds, and tell whether there was room."""
+    rules = Rules(*packed_rules)
     for world in range(len(mask)):
         if mask[world]:
-            if not draw_layout(Rules(*packed_rules), robots, targets, given, streams, world):
+            if not draw_layout(rules, robots, targets, given, tries, streams, world):
                 return False
             steps[world] = 0
             for robot in range(len(robots)):
@@ -61,11 +63,12 @@ def advance(
             store(playing, first, ~over)
         live = load(playing, first)
         if not any_lane(live):
-            for world in range(first, first + WIDTH if phases & SETTLE else first):
-                rewards[world] = 0.0
+            if phases & SETTLE:
+                store(rewards, first, full_like(load(rewards, first), 0.0))
             continue
         if phases & DRIVE:
-            shake_wheels(rules, actions, streams, first, playing)
+            if rules.motor_noise:
+                shake_wheels(rules, actions, robots, streams, first, playing)
             drive(rules, actions, robots, first, live)
         if phases & MOVE:
             move_discs(rules, robots, first, live)

@@ -10,7 +10,6 @@ from comm_envs.core.batch import Array
 from comm_envs.errors import UsageError
 from comm_envs.navigation.world import HEADING, Rules, X, Y
 
-_LAYOUT_TRIES = 100
 _PLACE_TRIES = 1000
 _TOLERANCE = 1e-5  # in m, so that a layout that only touches survives rounding
 
@@ -54,12 +53,13 @@ def draw_layout(
     robots: Array,
     targets: Array,
     given: tuple[bool, bool],
+    tries: int,
     streams: Streams,
     world: int,
 ) -> bool:
     """Draw whichever of (robots, targets) is not `given`, and tell whether there was room."""
     has_robots, has_targets = given
-    for _ in range(_LAYOUT_TRIES):
+    for _ in range(tries):
         if not has_targets and not _scatter(
             rules, targets, rules.target_radius, robots, len(robots) * has_robots, streams, world
         ):

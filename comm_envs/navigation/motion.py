@@ -4,7 +4,17 @@ import math
 
 from comm_envs.compiled.draws import Streams, normal
 from comm_envs.compiled.jit import helper
-from comm_envs.compiled.lanes import WIDTH, Lanes, any_lane, load, maximum, sqrt, store, where
+from comm_envs.compiled.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    full_like,
+    load,
+    maximum,
+    sqrt,
+    store,
+    where,
+)
 from comm_envs.core.batch import Array, Mask
 from comm_envs.navigation.config import LEFT, RIGHT, SPEECH
 from comm_envs.navigation.world import (
@@ -14,6 +24,7 @@ from comm_envs.navigation.world import (
     SAID,
     VX,
     VY,
+    WHEELS,
     Rules,
     X,
     Y,
@@ -28,21 +39,36 @@ _SETTLED = 0.96  # of the touching distance: a closer pair asks for another pass
 
 
 @helper
-def shake_wheels(rules: Rules, actions: Array, streams: Streams, first: int, live: Mask) -> None:
-    for world in range(first, min(first + WIDTH, len(streams)) if rules.motor_noise else first):
-        for row in range(len(actions) if live[world] else 0):
-            if row % 3 != SPEECH:
-                wheel = min(max(actions[row, world], -1.0), 1.0)
-                actions[row, world] = wheel + rules.motor_noise * normal(streams, world)
+def shake_wheels(
+    rules: Rules, actions: Array, robots: Array, streams: Streams, first: int, live: Mask
+) -> None:
+    """Draw the motor noise. The noisy wheels go into `robots`: the actions are the caller's."""
+    for world in range(first, min(first + WIDTH, len(streams))):
+        if not live[world]:
+            continue
+        for robot in range(len(robots)):
+            for wheel in (LEFT, RIGHT):
+                told = min(max(actions[3 * robot + wheel, world], -1.0), 1.0)
+                noisy = told + rules.motor_noise * normal(streams, world)
+                robots[robot, WHEELS + wheel, world] = noisy
+
+
+@helper
+def _wheel(rules: Rules, actions: Array, robots: Array, robot: int, side: int, first: int) -> Lanes:
+    if rules.motor_noise:
+        return clip(load(robots, (robot, WHEELS + side, first)), -1.0, 1.0)
+    return clip(load(actions, (3 * robot + side, first)), -1.0, 1.0)
 
 
 @helper
 def drive(rules: Rules, actions: Array, robots: Array, first: int, live: Lanes) -> None:
     """Turn and speak, and set the velocity along the heading halfway through the turn."""
     for robot in range(len(robots)):
-        left = clip(load(actions, (3 * robot + LEFT, first)), -1.0, 1.0)
-        right = clip(load(actions, (3 * robot + RIGHT, first)), -1.0, 1.0)
-        speech = clip(load(actions, (3 * robot + SPEECH, first)), rules.beacon, 1.0)
+        left = _wheel(rules, actions, robots, robot, LEFT, first)
+        right = _wheel(rules, actions, robots, robot, RIGHT, first)
+        speech = clip(load(actions, (3 * robot + SPEECH, first)), 0.0, 1.0)
+        if rules.beacon:
+            speech = full_like(speech, 1.0)
         speed = where(live, (left + right) * (0.5 * rules.max_speed), 0.0)
         turn = (right - left) * (0.5 * rules.max_turn_rate * rules.time_step)
         heading = load(robots, (robot, HEADING, first))

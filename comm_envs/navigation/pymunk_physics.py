@@ -32,7 +32,7 @@ class PymunkWorld:
         self._config, self._start = config, places
         self._substeps = math.ceil(config.stride / _SUBSTEP_RADII)
         self._dt = config.time_step / self._substeps
-        self._commands: list[bytes] = []
+        self._commands = bytearray()
         self.space = space = pymunk.Space()
         space.collision_slop = 0.004 * config.robot_radius
         space.collision_bias = max(_OVERLAP_LEFT ** (1 / self._dt), 1e-300)
@@ -51,7 +51,7 @@ class PymunkWorld:
     def step(self, velocities: Array) -> Array:
         """Take each robot's (vx, vy), and return its new (x, y)."""
         command = velocities.astype(np.float64).tobytes()
-        self._commands.append(command)
+        self._commands += command
         space, given, read = self.space, _buffers.velocities, _buffers.positions
         given.set_float_buf(command + bytes(16))  # the static body is listed last
         batch.set_space_bodies(space, batch.BodyFields.VELOCITY, given)
@@ -68,5 +68,5 @@ class PymunkWorld:
         """Replay the episode, since a space that is copied during a contact drifts."""
         config, places, commands = state
         PymunkWorld.__init__(self, config, places)
-        for command in commands:
-            self.step(np.frombuffer(command))
+        for command in np.frombuffer(commands).reshape(-1, len(places), 2):
+            self.step(command)

@@ -13,6 +13,7 @@ from comm_envs.navigation.config import HEARING, NavigationConfig
 
 QUANTITIES = 8
 X, Y, HEADING, SAID, VX, VY, LAST_X, LAST_Y = range(QUANTITIES)
+WHEELS = VX  # noisy wheels wait in the velocity's two rows, until it is computed from them
 TERMINATED, TRUNCATED, SUCCESS = range(3)  # rows of a batch's flags
 FEATURES = HEARING.stop
 

@@ -62,6 +62,10 @@ class ChannelConfig(GameConfig):
         return self.window
 
     @property
+    def is_random(self) -> bool:
+        return bool(self.noise or self.shown)
+
+    @property
     def answers(self) -> int:
         return self.shown or self.size
 
@@ -81,8 +85,10 @@ class ChannelConfig(GameConfig):
 
     @field_validator("concepts", mode="before")
     @classmethod
-    def _not_a_count(cls, concepts: Any) -> Any:
-        if isinstance(concepts, int):
+    def _as_list(cls, concepts: Any) -> Any:
+        if isinstance(concepts, str) and concepts.lower() == "all":
+            return None
+        if isinstance(concepts, int | float):
             raise ValueError("option concepts takes a list, such as [0, 1, 2] for the first three")
         return concepts
 

@@ -31,6 +31,7 @@ class SignalGame(BatchEnv):
         super().__init__(config, num_worlds)
         self._table = config.feature_table()
         self._drawn = np.array(config.drawn, np.int32)
+        self._held_out = np.setdiff1d(np.arange(config.size, dtype=np.int32), self._drawn)
         self._candidates = np.zeros(config.shown, np.int32)
         self._progress = np.zeros((4, self.num_worlds), np.int32)
         sender, receiver = self.roles.values()
@@ -77,12 +78,18 @@ class SignalGame(BatchEnv):
     def scores(self, returns: Array) -> Array:
         return returns + 1.0
 
+    def score_range(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def chance(self, held_out: bool = False) -> float:
+        concepts = len(self._held_out if held_out else self._drawn)
+        return 1 / min(concepts, self.config.shown or concepts)
+
     def test_starts(self) -> dict[str, Array]:
         return {"concept": self._drawn}
 
     def held_out_starts(self) -> dict[str, Array]:
-        rest = np.setdiff1d(np.arange(self.config.size), self._drawn)
-        return {"concept": rest} if len(rest) else {}
+        return {"concept": self._held_out} if len(self._held_out) else {}
 
     def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
         concepts = self._per_world("concept", starts["concept"], ())
@@ -97,6 +104,7 @@ class SignalGame(BatchEnv):
             mask,
             starts.get("concept", _DRAW),
             self._drawn,
+            self._held_out,
             self._table,
             self.streams,
             self._progress,

@@ -37,16 +37,41 @@ def _choice(actions: Array, first: int, scores: int, world: int) -> Any:
 
 
 @helper
-def _draw_candidates(streams: Streams, world: int, concept: int, drawn: Array, out: Array) -> int:
-    """Fill `out` with the concept and distinct distractors, and return the concept's place."""
-    out[0] = concept
-    filled = 1
-    while filled < len(out):
-        out[filled] = drawn[below(streams, world, len(drawn))]
+def _fill(streams: Streams, world: int, pool: Array, out: Array, filled: int, stop: int) -> None:
+    """Add distinct draws from `pool` to the first `filled` of `out`, until it holds `stop`."""
+    while filled < stop:
+        out[filled] = pool[below(streams, world, len(pool))]
         fresh = True
         for earlier in range(filled):
             fresh &= out[earlier] != out[filled]
         filled += fresh
+
+
+@helper
+def _contains(ordered: Array, value: int) -> Any:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ordered[middle] < value else (low, middle)
+    return low < len(ordered) and ordered[low] == value
+
+
+@helper
+def _draw_candidates(
+    streams: Streams, world: int, concept: int, drawn: Array, held_out: Array, out: Array
+) -> int:
+    """Fill `out` with the concept and distinct distractors, and return the concept's place."""
+    out[0] = concept
+    if _contains(held_out, concept):
+        # Among familiar objects it would stand out, so they only fill the places that are left.
+        novel = min(len(out), len(held_out))
+        _fill(streams, world, held_out, out, 1, novel)
+        _fill(streams, world, drawn, out, novel, len(out))
+        for last in range(len(out) - 1, 1, -1):
+            other = 1 + below(streams, world, last)
+            out[last], out[other] = out[other], out[last]
+    else:
+        _fill(streams, world, drawn, out, 1, len(out))
     place = below(streams, world, len(out))
     out[0], out[place] = out[place], out[0]
     return place
@@ -58,6 +83,7 @@ def start_episodes(
     mask: Mask,
     given: Array,
     drawn: Array,
+    held_out: Array,
     table: Array,
     streams: Streams,
     progress: Array,
@@ -78,7 +104,9 @@ def start_episodes(
         for row in range(rules.features, heard_end):
             observations[row, world] = 0.0
         if rules.shown:
-            progress[ANSWER, world] = _draw_candidates(streams, world, concept, drawn, candidates)
+            progress[ANSWER, world] = _draw_candidates(
+                streams, world, concept, drawn, held_out, candidates
+            )
             for place in range(rules.shown):
                 for feature in range(rules.features):
                     row = heard_end + place * rules.features + feature

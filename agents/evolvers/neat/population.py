@@ -41,11 +41,20 @@ def drawing_from(rng: random.Random) -> Iterator[None]:
 
 
 class Reproduction(neat.DefaultReproduction):
+    def reproduce(self, *arguments: Any) -> Any:
+        elitism = self.reproduction_config.elitism
+        try:
+            return super().reproduce(*arguments)
+        finally:
+            self.reproduction_config.elitism = elitism
+
     def _adjust_spawn_exact(self, amounts: list[int], size: int, least: int) -> list[int]:
         """The library gives up after trimming each species once, or if the minima do not fit."""
         if len(amounts) * least > size:
-            # Each species still keeps its elites, which may overfill the population.
-            least = max(1, self.reproduction_config.elitism)
+            # It gives each species its elites whatever its amount, so for now they must fit too.
+            config = self.reproduction_config
+            config.elitism = min(config.elitism, size // len(amounts))
+            least = max(1, config.elitism)
         while sum(amounts) > size and max(amounts) > least:
             amounts[amounts.index(max(amounts))] -= 1
         while sum(amounts) < size:

@@ -92,7 +92,12 @@ class NeatSettings(EvolverSettings):
             if not isinstance(own, Mapping):
                 raise UsageError(f"setting neat.{role} must be a table of NEAT settings")
             changes = {key: _checked(key, v) for key, v in (shared | fold_keys(own)).items()}
-            tables[role] = _consistent(DEFAULTS | task.neat_defaults(role) | changes)
+            usual = DEFAULTS | task.neat_defaults(role)
+            for gene in ("activation", "aggregation"):
+                options = changes.get(f"{gene}_options", "").split()
+                if options and usual[f"{gene}_default"] not in options:
+                    usual[f"{gene}_default"] = options[0]
+            tables[role] = _consistent(usual | changes)
         sizes = [table.get("pop_size", self.population) for table in tables.values()]
         if math.prod(sizes) > MAX_TEAMS:
             raise UsageError(f"populations of {sizes} make more than {MAX_TEAMS:,} teams")
@@ -112,6 +117,8 @@ def _checked(key: str, value: Any) -> Any:
     name = f"NEAT setting {key}"
     if key in _NOT_SETTABLE:
         raise UsageError(f"{name} cannot be changed: {_NOT_SETTABLE[key]}")
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # as in 1e2
     if key == "pop_size":
         return whole_number(name, value, 4, MAX_POPULATION)
     if key not in DEFAULTS:
@@ -124,10 +131,15 @@ def _checked(key: str, value: Any) -> Any:
         low, high = (
             (0, 1) if key.endswith(("_prob", "_rate", "survival_threshold")) else (-1e9, 1e9)
         )
-        if not isinstance(value, int | float) or not low <= value <= high:
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, int | float)
+            or not low <= value <= high
+        ):
             raise UsageError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}")
         return float(value)
     text = (" ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)).lower()
+    text = text.replace(",", " ")
     if kind is bool:
         if text not in ("true", "false"):
             raise UsageError(f"{name} must be true or false, not {value!r}")

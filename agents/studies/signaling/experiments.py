@@ -36,6 +36,8 @@ def cell(
     **request: Any,
 ) -> Cell:
     named = dict(zip(("decoding", "amplitude"), setting, strict=True))
+    if "algorithm" not in request:  # the paper's co-evolution
+        request["settings"] = request.get("settings", {}) | {"stopping": "paper"}
     request |= {
         "env": "ReferentialGame-v0" if "objects" in options else "SignalGame-v0",
         "generations": budget.generations,
