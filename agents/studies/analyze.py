@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +12,17 @@ import numpy as np
 
 from agents.files import PathLike, document, has_content, owning
 from agents.runs import pictures
-from agents.runs.folder import HISTORY, read_history, write_files
+from agents.runs.folder import HISTORY, read_history
 from agents.runs.pictures import picture
 from agents.studies.report import Report
+from agents.studies.report_folder import ANALYSIS, report_files
+from agents.studies.stopping import stoppable
 from agents.team import Team, load
 from comm_envs import analysis
 from comm_envs.analysis.clustering import MIN_SAMPLES
 from comm_envs.core.batch import Array
 from comm_envs.errors import UsageError
 
-ANALYSIS = "analysis.json"
 MOST_DETAILED = 8  # teams that get a section of pictures
 
 
@@ -36,14 +39,37 @@ def analyze(
     if isinstance(agents, str | os.PathLike):
         agents = [agents]
     teams = {str(agent): load(agent).with_options(**options or {}) for agent in agents}
-    out = Path(out)
-    if has_content(out) and not (out / ANALYSIS).exists():
+    if not teams:
+        raise UsageError("name at least one team to analyze")
+    with stoppable() as stop, _analysis_folder(Path(out)):
+        found = {
+            name: analysis.measure(team.env_id, team, episodes, **team.options)
+            for name, team in teams.items()
+        }
+        report = _report(teams, found)
+        with stop.deferred():
+            report.write(Path(out))
+    return found
+
+
+@contextmanager
+def _analysis_folder(out: Path) -> Iterator[None]:
+    """Own a folder that is new or holds an analysis. A failure leaves no new folder."""
+    if out.is_file() or (has_content(out) and ANALYSIS not in report_files(out)):
         raise UsageError(f"{out} holds other files; name a new folder for the analysis")
-    found = {
-        name: analysis.measure(team.env_id, team, episodes, **team.options)
-        for name, team in teams.items()
-    }
+    is_new = not out.exists()
+    with owning(out):
+        try:
+            yield
+        except BaseException:
+            if is_new and not has_content(out):
+                shutil.rmtree(out, ignore_errors=True)
+            raise
+
+
+def _report(teams: Mapping[str, Team], found: dict[str, dict[str, Any]]) -> Report:
     report = Report("Analysis of communication")
+    report.attach(ANALYSIS, document("analysis", {"teams": found}))
     report.table(
         "measures", [{"team": name} | headline(each) for name, each in found.items()], _LEGEND
     )
@@ -59,10 +85,7 @@ def analyze(
     for number, (name, team) in enumerate(list(teams.items())[:MOST_DETAILED], 1):
         prefix = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', Path(name).name)[:40]}"
         _add_team(report, name, prefix, team, found[name], signals.get(name))
-    with owning(out):
-        write_files(out, {ANALYSIS: document("analysis", {"teams": found})})
-        report.write(out)
-    return found
+    return report
 
 
 _LEGEND = (

@@ -8,9 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from agents.files import table_text
-from agents.runs.folder import write_files
-
-REPORT = "report.html"
+from agents.studies.report_folder import REPORT, replace_report
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -36,7 +34,7 @@ class Report:
         self._blocks.append({"kind": "text", "text": text})
 
     def figure(self, name: str, png: bytes, caption: str) -> None:
-        self._files[f"{name}.png"] = png
+        self.attach(f"{name}.png", png)
         data = base64.b64encode(png).decode()
         self._blocks.append({"kind": "figure", "data": data, "text": caption})
 
@@ -51,10 +49,15 @@ class Report:
 
     def data(self, name: str, rows: Rows) -> None:
         """A CSV file that the page does not show."""
-        self._files[f"{name}.csv"] = table_text(rows)
+        self.attach(f"{name}.csv", table_text(rows))
+
+    def attach(self, name: str, content: str | bytes) -> None:
+        """A file that goes beside the page."""
+        self._files[name] = content
 
     def write(self, out: Path) -> Path:
+        """Write it in place of any earlier report there."""
         templates = Environment(loader=PackageLoader("agents.studies", "."), autoescape=True)
         page = templates.get_template("report.jinja").render(title=self._title, blocks=self._blocks)
-        write_files(out, self._files | {REPORT: page})
+        replace_report(out, self._files | {REPORT: page})
         return out / REPORT

@@ -1,0 +1,54 @@
+"""Stopping a study by a signal, without losing what has finished."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_ECHO_SECONDS = 1.0  # `timeout` and its like signal both a process and its group
+
+
+class Stop:
+    def __init__(self) -> None:
+        self.is_asked = False
+        self._is_deferred = False
+        self._raised_at = -math.inf
+
+    def ask(self, number: int, frame: object) -> None:
+        self.is_asked = True
+        if not self._is_deferred and time.monotonic() - self._raised_at > _ECHO_SECONDS:
+            self._raised_at = time.monotonic()
+            raise KeyboardInterrupt
+
+    def check(self) -> None:
+        """Raise a stop that was deferred, or that a library swallowed."""
+        if self.is_asked:
+            raise KeyboardInterrupt
+
+    @contextmanager
+    def deferred(self) -> Iterator[None]:
+        """For work that a stop must not cut short."""
+        was_deferred, self._is_deferred = self._is_deferred, True
+        try:
+            yield
+        finally:
+            self._is_deferred = was_deferred
+        self.check()
+
+
+@contextmanager
+def stoppable() -> Iterator[Stop]:
+    """Let SIGTERM and a hang-up raise KeyboardInterrupt, as Ctrl-C does."""
+    stop, numbers = Stop(), []
+    if threading.current_thread() is threading.main_thread():
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+            numbers.append(signal.SIGHUP)  # but not under nohup
+    previous = {number: signal.signal(number, stop.ask) for number in numbers}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
