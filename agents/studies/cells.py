@@ -4,44 +4,58 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from agents.runs.folder import read_summary
-from agents.runs.spec import make_spec
-from agents.studies.jobs import Job, Runner
+from agents.runs.spec import RunSpec, make_spec
+from agents.studies.jobs import Job, Runner, with_seed
 
 
-class Cell(NamedTuple):
-    labels: dict[str, Any]
-    """What sets it apart from the other cells of its study."""
-    request: Mapping[str, Any]
-    seeds: Sequence[int]
+class Cell:
+    def __init__(
+        self, labels: dict[str, Any], request: Mapping[str, Any], seeds: Sequence[int]
+    ) -> None:
+        self.labels = labels
+        """What sets it apart from the other cells of its study."""
+        self.request, self.seeds = request, seeds
+        self.name = _folder_name(labels)
+        """Its folder, below the study's `runs`."""
+
+    @cached_property
+    def spec(self) -> RunSpec:
+        """Its request with today's defaults."""
+        return make_spec(self.request)
 
     def run_name(self, seed: int) -> str:
-        """A folder name that is safe and unique, whatever the labels hold."""
-        words = re.sub(r"[^a-z0-9.]+", "-", " ".join(map(str, self.labels.values())).lower())
-        digest = hashlib.sha256(json.dumps(self.labels, sort_keys=True).encode()).hexdigest()
-        return f"{words[:60].strip('-.') or 'cell'}-{digest[:8]}/seed-{seed}"
+        return f"{self.name}/seed-{seed}"
 
     def jobs(self) -> list[Job]:
-        spec = make_spec(self.request)
-        return [Job(self.run_name(s), spec.model_copy(update={"seed": s})) for s in self.seeds]
+        return [Job(self.run_name(s), with_seed(self.spec, s), self.request) for s in self.seeds]
 
     def folders(self, runner: Runner) -> list[Path]:
         """Its finished runs."""
         names = map(self.run_name, self.seeds)
-        return [runner.folder(name) for name in names if name not in runner.failures]
+        return [runner.folder(name) for name in names if name in runner.finished]
 
     def rows(self, runner: Runner) -> list[dict[str, Any]]:
-        """A tidy row for each seed."""
+        """A tidy row for each seed that has finished or failed."""
         rows = []
         for seed in self.seeds:
             name = self.run_name(seed)
             error = runner.failures.get(name)
-            results = {} if error else _results(read_summary(runner.folder(name)))
-            rows.append(self.labels | {"seed": seed, **results, "run": name, "error": error})
+            if error or name in runner.finished:
+                results = {} if error else _results(read_summary(runner.folder(name)))
+                rows.append(self.labels | {"seed": seed, **results, "run": name, "error": error})
         return rows
+
+
+def _folder_name(labels: Mapping[str, Any]) -> str:
+    """Safe and unique, whatever the labels hold. Stored studies are found by it."""
+    words = re.sub(r"[^a-z0-9.]+", "-", " ".join(map(str, labels.values())).lower())
+    digest = hashlib.sha256(json.dumps(labels, sort_keys=True, default=str).encode()).hexdigest()
+    return f"{words[:60].strip('-.') or 'cell'}-{digest[:8]}"
 
 
 def _results(summary: dict[str, Any]) -> dict[str, Any]:

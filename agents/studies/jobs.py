@@ -1,23 +1,23 @@
-"""Running many runs on local cores or a Dask cluster. Only this process touches the disk."""
+"""Filling a study's folder with finished runs. Only this process touches the disk."""
 
 import time
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import BrokenExecutor
-from contextlib import closing
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import joblib
-from threadpoolctl import threadpool_limits
-
-from agents.files import document, has_content, read_document
+from agents.files import document, has_content, owning, read_document
 from agents.runs import folder as stored
-from agents.runs.run import Run
 from agents.runs.spec import RunSpec
-from comm_envs.compiled.threads import single_threaded
-from comm_envs.errors import UsageError, whole_number
+from agents.studies import older_runs
+from agents.studies.stopping import Stop
+from agents.studies.workers import Result, Workers, make_workers
+from comm_envs.errors import UsageError
 
 TIMING = "timing.json"
+RUNS = "runs"
 
 Progress = Callable[[int, int], None]
 """Called with the number of runs done and the number known so far."""
@@ -25,89 +25,99 @@ Progress = Callable[[int, int], None]
 
 class Job(NamedTuple):
     name: str
-    """Its folder, below the study's `runs`."""
+    """Its folder, below the study's `runs`: its cell's, and then its own."""
     spec: RunSpec
-
-
-class Result(NamedTuple):
-    files: dict[str, str]
-    cpu_seconds: float = 0.0
-    error: str | None = None
-
-
-def perform(spec: RunSpec) -> Result:
-    """A whole run in memory, as the files of its folder."""
-    started = time.thread_time()
-    try:
-        with single_threaded(), threadpool_limits(1, "blas"):
-            run = Run(spec)
-            while not run.finished:
-                run.step()
-            files = {stored.CONFIG: stored.config_text(spec), **stored.progress_files(run)}
-            files[stored.SUMMARY] = document("summary", run.summary())
-    except Exception as error:  # one run's failure must not cost the others
-        return Result({}, error=f"{type(error).__name__}: {error}")
-    return Result(files, time.thread_time() - started)
-
-
-def _named(job: Job) -> tuple[str, Result]:
-    return job.name, perform(job.spec)
-
-
-def require_study_folder(out: Path) -> None:
-    if out.is_file() or (has_content(out) and not (out / TIMING).exists()):
-        raise UsageError(f"{out} holds other files; name a new folder for the results")
+    request: Mapping[str, Any]
+    """What the study asked for, without the defaults."""
 
 
 class Runner:
     """Fills `out/runs` with finished runs, skipping those that are there."""
 
-    def __init__(
-        self,
-        out: Path,
-        jobs: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-    ) -> None:
-        self.out, self._scheduler, self._progress = out, scheduler, progress
-        self._workers = -1 if jobs is None else whole_number("jobs", jobs, 1, 4096)
+    def __init__(self, out: Path, workers: Workers, stop: Stop, progress: Progress | None) -> None:
+        self.out, self._workers, self._stop, self._progress = out, workers, stop, progress
+        self.finished: set[str] = set()
         self.failures: dict[str, str] = {}
         self.timing = {"wall_seconds": 0.0, "cpu_seconds": 0.0}
         if (out / TIMING).exists():
             self.timing |= read_document(out / TIMING, "timing")
         self._save_timing()  # which also marks the folder as a study's
         self._done = self._known = 0
+        self._told: set[str] = set()
 
     def _save_timing(self) -> None:
         stored.write_files(self.out, {TIMING: document("timing", self.timing)})
 
     def folder(self, name: str) -> Path:
-        return self.out / "runs" / name
+        return self.out / RUNS / name
 
     def run(self, jobs: Sequence[Job]) -> None:
-        pending = [job for job in jobs if not self._is_finished(job)]
+        self.complete(self.pending(jobs))
+
+    def pending(self, jobs: Sequence[Job]) -> dict[str, RunSpec]:
+        """The runs still to do, by name. Refuses a folder whose runs have other settings."""
+        pending = {}
+        for job in self._as_begun(jobs):
+            if self._is_finished(job):
+                self.finished.add(job.name)
+            else:
+                pending[job.name] = job.spec
         self._known += len(jobs)
-        self._advance(len(jobs) - len(pending))
+        self._done += len(jobs) - len(pending)
+        return pending
+
+    def complete(self, pending: Mapping[str, RunSpec]) -> None:
+        self._advance(0)
         if not pending:
             return
         clock = time.monotonic()
-        results = self._on_cluster(pending) if self._scheduler else self._locally(pending)
-        with closing(results):
-            for name, result in results:
-                if result.error:
-                    self.failures[name] = result.error
-                else:
-                    stored.write_files(self.folder(name), result.files)
-                previous, clock = clock, time.monotonic()
-                self.timing["wall_seconds"] += clock - previous
-                self.timing["cpu_seconds"] += result.cpu_seconds
-                self._save_timing()
+        try:
+            for name, result in self._workers.results(pending):
+                with self._stop.deferred():
+                    self._keep(name, result)
+                    previous, clock = clock, time.monotonic()
+                    self.timing["wall_seconds"] += clock - previous
+                    self.timing["cpu_seconds"] += result.cpu_seconds
+                    self._save_timing()
                 self._advance(1)
+        except BaseException:
+            self._workers.close()  # now, since writing a large study's tables takes a while
+            raise
+
+    def _keep(self, name: str, result: Result) -> None:
+        if result.error:
+            self.failures[name] = result.error
+            return
+        files = dict(result.files)
+        if (self.folder(name) / stored.CONFIG).exists():
+            del files[stored.CONFIG]  # its format tells which version began the cell
+        stored.write_files(self.folder(name), files)
+        self.finished.add(name)
 
     def _advance(self, runs: int) -> None:
         self._done += runs
         if self._progress:
             self._progress(self._done, self._known)
+
+    def _as_begun(self, jobs: Sequence[Job]) -> list[Job]:
+        """The jobs, with the defaults of an older version in the cells that it began."""
+        settled: list[Job] = []
+        changes: dict[str, str] = {}
+        for cell, group in groupby(jobs, lambda job: self.folder(job.name).parent):
+            own = list(group)
+            today, request = own[0].spec, own[0].request
+            if older := older_runs.spec_to_continue(cell, today, request):
+                changes = older_runs.differences(older, today) | changes
+                own = [job._replace(spec=with_seed(older, job.spec.seed)) for job in own]
+            settled += own
+        if news := [change for name, change in changes.items() if name not in self._told]:
+            self._told.update(changes)
+            warnings.warn(
+                f"the cells that an older comm-envs began in {self.out} keep its defaults, "
+                f"while new cells take today's: {', '.join(news)}",
+                stacklevel=2,
+            )
+        return settled
 
     def _is_finished(self, job: Job) -> bool:
         folder = self.folder(job.name)
@@ -117,30 +127,18 @@ class Runner:
             )
         return (folder / stored.SUMMARY).exists()
 
-    def _locally(self, jobs: Sequence[Job]) -> Generator[tuple[str, Result], None, None]:
-        parallel = joblib.Parallel(self._workers, return_as="generator_unordered", batch_size=1)
-        try:
-            yield from parallel(joblib.delayed(_named)(job) for job in jobs)
-        except BrokenExecutor:
-            raise UsageError(
-                "a worker process was killed; the same command goes on from the finished runs"
-            ) from None
 
-    def _on_cluster(self, jobs: Sequence[Job]) -> Generator[tuple[str, Result], None, None]:
-        try:
-            from distributed import Client, as_completed
-        except ImportError:
-            raise UsageError("a scheduler needs Dask: pip install 'dask[distributed]'") from None
-        try:
-            client = Client(self._scheduler, timeout=15)
-        except ValueError as error:
-            raise UsageError(f"bad scheduler address {self._scheduler!r}: {error}") from None
-        with client:
-            names = {client.submit(perform, job.spec, pure=False): job.name for job in jobs}
-            for future in as_completed(list(names)):
-                try:
-                    result = future.result()
-                except Exception as error:  # such as a run that killed every worker it was given
-                    result = Result({}, error=f"{type(error).__name__}: {error}")
-                yield names.pop(future), result
-                future.release()
+def with_seed(spec: RunSpec, seed: int) -> RunSpec:
+    return spec.model_copy(update={"seed": seed})
+
+
+@contextmanager
+def running(
+    out: Path, jobs: int | None, scheduler: str | None, stop: Stop, progress: Progress | None
+) -> Iterator[Runner]:
+    """A runner that owns `out`, and whose workers end with it."""
+    workers = make_workers(jobs, scheduler, stop)
+    if out.is_file() or (has_content(out) and not (out / TIMING).exists()):
+        raise UsageError(f"{out} holds other files; name a new folder for the results")
+    with owning(out), closing(workers):
+        yield Runner(out, workers, stop, progress)

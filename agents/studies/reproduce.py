@@ -4,9 +4,11 @@ import importlib
 from pathlib import Path
 from typing import NamedTuple
 
-from agents.files import PathLike, owning
-from agents.studies.jobs import Progress, Runner, require_study_folder
+from agents.files import PathLike
+from agents.studies.jobs import Progress, running
 from agents.studies.report import Report
+from agents.studies.report_folder import report_files
+from agents.studies.stopping import stoppable
 from comm_envs.errors import unknown
 
 _STUDIES = {
@@ -31,10 +33,10 @@ def reproduce(
     """Run a paper's experiments into `out`, keeping the runs already there, and report on them."""
     if paper not in _STUDIES:
         raise unknown("paper", paper, _STUDIES)
-    study, out = importlib.import_module(_STUDIES[paper]), Path(out)
-    require_study_folder(out)
-    with owning(out):
-        runner = Runner(out, jobs, scheduler, progress)
+    out = Path(out)
+    with stoppable() as stop, running(out, jobs, scheduler, stop, progress) as runner:
+        report_files(out)  # a damaged list should be refused before the runs
+        study = importlib.import_module(_STUDIES[paper])
         cells = study.run(runner, quick)
         rows = [row for cell in cells for row in cell.rows(runner)]
         report = Report(study.TITLE)
@@ -50,4 +52,5 @@ def reproduce(
             f"{runner.timing['wall_seconds'] / 60:.1f} on the clock."
         )
         study.describe(report, runner, cells)
-        return Reproduction(report.write(out), runner.failures)
+        with stop.deferred():
+            return Reproduction(report.write(out), runner.failures)

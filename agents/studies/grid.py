@@ -1,0 +1,140 @@
+"""A sweep's plan as cells, each of which must differ from the others as its labels say."""
+
+import math
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+from agents.runs.spec import merged
+from agents.studies.cells import Cell
+from agents.studies.specs import Place, fingerprint, leaves, neat_roles, places_set_by, values_of
+from comm_envs.core.seeds import MAX_SEED
+from comm_envs.errors import UsageError, whole_number
+
+MAX_RUNS = 100_000
+_RUN_KEYS = ("env", "algorithm", "generations", "options", "settings")
+
+
+def cells_of(plan: Mapping[str, Any]) -> list[Cell]:
+    _require_each_once([place for place, _ in leaves(plan) if place[0] == "grid"])
+    base = merged({}, plan)
+    if "seed" in base:
+        raise UsageError("a sweep takes seeds, a count or a list, in place of seed")
+    axes, seeds = dict(_axes(base.pop("grid", {}))), base.pop("seeds", 1)
+    if isinstance(seeds, list | tuple):
+        seeds = list(dict.fromkeys(whole_number("a seed", seed, 0, MAX_SEED) for seed in seeds))
+    else:
+        seeds = range(whole_number("seeds", seeds, 1, MAX_RUNS))
+    runs = math.prod(map(len, axes.values())) * len(seeds)
+    if not 1 <= runs <= MAX_RUNS:
+        raise UsageError(f"a sweep takes from 1 to {MAX_RUNS:,} runs, not {runs:,}")
+    cells = []
+    for values in product(*axes.values()):
+        labels = dict(zip(axes, values, strict=True))
+        varied = varied_places(labels)
+        _require_each_once(varied)
+        changes = {_path(name): value for name, value in labels.items()}
+        cell = Cell(labels, merged(base, changes), seeds)
+        _require_in_force(varied, cell)
+        cells.append(cell)
+    _require_distinct(cells)
+    return cells
+
+
+def varied_places(labels: Mapping[str, Any]) -> list[Place]:
+    """The places of a request that a cell's labels set."""
+    return [place for name, value in labels.items() for place, _ in leaves({_path(name): value})]
+
+
+def _path(axis: str) -> str:
+    """A bare name in the grid is one of the game's options."""
+    return axis if axis.partition(".")[0] in _RUN_KEYS else f"options.{axis}"
+
+
+def _axes(grid: Any, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    if not isinstance(grid, Mapping):
+        raise UsageError(f"grid entry {prefix.rstrip('.') or 'grid'} must be a list of values")
+    for name, values in grid.items():
+        if not isinstance(values, list | tuple):
+            yield from _axes(values, f"{prefix}{name}.")
+        elif not values or len(set(map(repr, values))) < len(values):
+            raise UsageError(f"grid entry {prefix}{name} must list distinct values, at least one")
+        else:
+            yield prefix + name, list(values)
+
+
+def _require_each_once(places: Sequence[Place]) -> None:
+    seen = set()
+    for place in places:
+        if place in seen:
+            raise UsageError(f"the grid sets {'.'.join(place).removeprefix('grid.')} twice")
+        seen.add(place)
+
+
+def _require_in_force(varied: Sequence[Place], cell: Cell) -> None:
+    """Refuse a grid entry that a NEAT setting overrides for every role."""
+    if not neat_roles(cell.spec):
+        return
+    given = {place for place, _ in leaves(cell.request)}
+    for place in varied:
+        targets = places_set_by(place, cell.spec)
+        if place == ("settings", "population"):
+            if all("pop_size" in table for table in cell.spec.settings["neat"].values()):
+                raise UsageError("grid entry settings.population is overridden by neat.pop_size")
+        elif targets != [place] and given.issuperset(targets):
+            raise UsageError(
+                f"grid entry {'.'.join(place)} is overridden by the same setting under every role"
+            )
+
+
+def _require_distinct(cells: Sequence[Cell]) -> None:
+    by_spec: dict[bytes, Cell] = {}
+    by_effect: dict[bytes, Cell] = {}
+    alike = None
+    for cell in cells:
+        values = values_of(cell.spec)
+        if (twin := by_spec.setdefault(fingerprint(values), cell)) is not cell:
+            raise UsageError(f"{_same_runs(twin, cell)}; a grid's cells must be distinct")
+        if (twin := by_effect.setdefault(fingerprint(_effective(values)), cell)) is not cell:
+            alike = alike or _same_runs(twin, cell)
+    # Not refused: a full grid often has a corner in which one entry does not matter.
+    if alike:
+        warnings.warn(f"{alike}, since that difference has no effect there", stacklevel=2)
+
+
+def _same_runs(first: Cell, second: Cell) -> str:
+    names = [
+        name for name, label in first.labels.items() if repr(label) != repr(second.labels[name])
+    ]
+    one, other = (
+        ", ".join(f"{name} = {cell.labels[name]!r}" for name in names) for cell in (first, second)
+    )
+    return f"the cells with {one} and with {other} give the same runs"
+
+
+def _names_every_concept(named: Mapping[str, Any]) -> bool:
+    concepts = named.get("concepts")
+    count = named.get("vocabulary_size", named.get("objects"))
+    return concepts is None or (isinstance(count, int) and concepts == list(range(count)))
+
+
+def _effective(values: Mapping[Place, Any]) -> dict[Place, Any]:
+    """A spec's values without those that its other values switch off."""
+    named = {place[-1]: value for place, value in values.items()}
+    is_signaling = "decoding" in named
+    is_fixed = is_signaling and not named.get("noise") and not named.get("shuffle")
+    is_unused = {
+        "trials": is_fixed,
+        "common_trials": is_fixed,
+        "validation_trials": is_fixed or not named["validate_every"],
+        "tryout_length": named["tryouts"] == 1,
+        "graded": not is_signaling,
+        "warm_up": is_signaling or named.get("start_from"),
+        "concepts": _names_every_concept(named),
+        "amplitude": named.get("alphabet"),
+        "max_amplitude": named.get("alphabet") or named.get("amplitude") == "limited",
+        "candidates": is_signaling and not named.get("shuffle"),
+        "features": isinstance(named.get("objects"), list),
+    }
+    return {place: value for place, value in values.items() if not is_unused.get(place[-1])}
