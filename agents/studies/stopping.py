@@ -1,13 +1,16 @@
 """Stopping a study by a signal, without losing what has finished."""
 
 import math
+import os
 import signal
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing import resource_tracker
 
 _ECHO_SECONDS = 1.0  # `timeout` and its like signal both a process and its group
+_WATCH_SECONDS = 0.5
 
 
 class Stop:
@@ -52,3 +55,29 @@ def stoppable() -> Iterator[Stop]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def end_with(parent: int) -> None:
+    """A parent that is killed cannot end its workers, so each watches for that itself."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def children_deaf_to_ctrl_c() -> Iterator[None]:
+    """A terminal's Ctrl-C reaches workers too, and one that is starting would print a traceback."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # now, since starting it clears the mask
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)

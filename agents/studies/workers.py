@@ -1,12 +1,9 @@
 """Where runs are computed: in this process, in local workers or on a Dask cluster."""
 
 import os
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -18,7 +15,7 @@ from agents.files import document
 from agents.runs import folder as stored
 from agents.runs.run import Run
 from agents.runs.spec import RunSpec
-from agents.studies.stopping import Stop
+from agents.studies.stopping import Stop, children_deaf_to_ctrl_c, end_with
 from comm_envs.compiled.threads import single_threaded
 from comm_envs.errors import UsageError, whole_number
 
@@ -80,31 +77,6 @@ class _ThisProcess(Workers):
             yield name, result
 
 
-def _end_with(parent: int) -> None:
-    """A parent that is killed cannot end its workers, so each watches for that itself."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_POLL_SECONDS)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _children_deaf_to_ctrl_c() -> Iterator[None]:
-    """A terminal's Ctrl-C reaches workers too, and one that is starting would print a traceback."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    previous = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
-
-
 class _LocalProcesses(Workers):
     def __init__(self, count: int, stop: Stop) -> None:
         self._count, self._stop = count, stop
@@ -114,9 +86,9 @@ class _LocalProcesses(Workers):
         with self._stop.deferred():  # or a worker could start without the pool knowing of it
             if self._pool is None:
                 self._pool = ProcessPoolExecutor(
-                    self._count, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+                    self._count, initializer=end_with, initargs=(os.getpid(),), env=_ONE_THREAD
                 )
-            with _children_deaf_to_ctrl_c():
+            with children_deaf_to_ctrl_c():
                 return self._pool.submit(perform, spec)
 
     def results(self, specs: Mapping[str, RunSpec]) -> Iterator[tuple[str, Result]]:
