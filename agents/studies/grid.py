@@ -82,21 +82,23 @@ def _require_in_force(varied: Sequence[Place], cell: Cell) -> None:
         if place == ("settings", "population"):
             if all("pop_size" in table for table in cell.spec.settings["neat"].values()):
                 raise UsageError("grid entry settings.population is overridden by neat.pop_size")
-        elif targets != [place] and given.issuperset(targets):
+        elif place not in targets and given.issuperset(targets):
             raise UsageError(
                 f"grid entry {'.'.join(place)} is overridden by the same setting under every role"
             )
 
 
 def _require_distinct(cells: Sequence[Cell]) -> None:
-    by_spec: dict[bytes, Cell] = {}
+    by_spec: dict[tuple[bytes, bytes], Cell] = {}
     by_effect: dict[bytes, Cell] = {}
     alike = None
     for cell in cells:
         values = values_of(cell.spec)
-        if (twin := by_spec.setdefault(fingerprint(values), cell)) is not cell:
+        unused = {place: values.pop(place) for place in _without_effect(values)}
+        effect = fingerprint(values)
+        if (twin := by_spec.setdefault((effect, fingerprint(unused)), cell)) is not cell:
             raise UsageError(f"{_same_runs(twin, cell)}; a grid's cells must be distinct")
-        if (twin := by_effect.setdefault(fingerprint(_effective(values)), cell)) is not cell:
+        if (twin := by_effect.setdefault(effect, cell)) is not cell:
             alike = alike or _same_runs(twin, cell)
     # Not refused: a full grid often has a corner in which one entry does not matter.
     if alike:
@@ -119,8 +121,8 @@ def _names_every_concept(named: Mapping[str, Any]) -> bool:
     return concepts is None or (isinstance(count, int) and concepts == list(range(count)))
 
 
-def _effective(values: Mapping[Place, Any]) -> dict[Place, Any]:
-    """A spec's values without those that its other values switch off."""
+def _without_effect(values: Mapping[Place, Any]) -> list[Place]:
+    """The places of a spec that its other values switch off."""
     named = {place[-1]: value for place, value in values.items()}
     is_signaling = "decoding" in named
     is_fixed = is_signaling and not named.get("noise") and not named.get("shuffle")
@@ -137,4 +139,4 @@ def _effective(values: Mapping[Place, Any]) -> dict[Place, Any]:
         "candidates": is_signaling and not named.get("shuffle"),
         "features": isinstance(named.get("objects"), list),
     }
-    return {place: value for place, value in values.items() if not is_unused.get(place[-1])}
+    return [place for place in values if is_unused.get(place[-1])]
