@@ -33,7 +33,7 @@ def table(rows: Sequence[Mapping[str, Any]], title: str | None = None) -> None:
     for column in columns:
         grid.add_column(column, overflow="fold")
     for row in rows:
-        cells = (row.get(column, "") for column in columns)
+        cells = ("" if row.get(column) is None else row[column] for column in columns)
         grid.add_row(*(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells))
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = console.width if console.is_terminal else 200

@@ -13,7 +13,7 @@ from comm_envs.core.batch import Array, ByRole, Mask
 from comm_envs.core.config import Role
 from comm_envs.errors import UsageError, unknown
 
-MAX_STATE_BYTES = 3 * 10**9
+MAX_STATE_BYTES = 2 * 10**9
 _EDGE_TILES_PER_THREAD = 30_000  # about 0.1 ms of work
 
 
@@ -91,7 +91,7 @@ class _RoleRunner:
         tiles = len(self._tiles[0])
         if len(self._state) != tiles or self._state.shape[1] <= population.largest:
             if tiles * population.largest * TILE_BYTES > MAX_STATE_BYTES:
-                raise UsageError("these networks need over 3 GB of state; use fewer worlds")
+                raise UsageError("these networks need over 2 GB of state; use fewer worlds")
             self._state = aligned_zeros((tiles, population.largest + 1, self._width), wiring.dtype)
             self._values = self._scratch()
         self._population = population

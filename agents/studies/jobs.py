@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents.files import document, has_content, owning, read_document
+from agents.files import document, has_content, owning, read_document, read_text
 from agents.runs import folder as stored
 from agents.runs.spec import RunSpec
 from agents.studies import older_runs
@@ -85,12 +85,15 @@ class Runner:
             raise
 
     def _keep(self, name: str, result: Result) -> None:
-        if result.error:
-            self.failures[name] = result.error
+        if result.summary is None:
+            self.failures[name] = str(result.error)
             return
-        files = dict(result.files)
-        if (self.folder(name) / stored.CONFIG).exists():
-            del files[stored.CONFIG]  # its format tells which version began the cell
+        files, config = dict(result.files), self.folder(name) / stored.CONFIG
+        if config.exists():
+            files[stored.CONFIG] = read_text(
+                config
+            )  # its format tells which version began the cell
+        files[stored.SUMMARY] = stored.summary_text(files[stored.CONFIG], result.summary)
         stored.write_files(self.folder(name), files)
         self.finished.add(name)
 

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
+from scipy import stats
 
 from comm_envs.core.batch import Array
 
@@ -12,60 +12,48 @@ Bounds = tuple[float, float]
 """The least and the most that a metric can be."""
 
 _TRIMMED = {"mean": 0.0, "iqm": 0.25}  # the share that each statistic cuts from either end
-_DRAWS = 10_000
-_TAIL = _DRAWS // 40  # 2.5% on either side
-_MOST_GROUPS = 500
-_FEWEST_WITHOUT_BOUNDS = 5
-_GUESSED_REACH = 3  # sample ranges beyond the sample; enough for a lognormal tail
 
 
-def summarize(values: Sequence[float], bounds: Bounds | None = None) -> dict[str, float | None]:
+def summarize(
+    values: Sequence[float], bounds: Bounds = (-math.inf, math.inf)
+) -> dict[str, float | None]:
     """The mean and the interquartile mean, each with a 95% interval, or with None for its ends."""
     sample = np.sort(np.asarray(values, float))
-    bounds = bounds or _guessed_bounds(sample)
+    is_yes_or_no = np.isin(sample, (0, 1)).all() and (bounds == (0, 1) or np.ptp(sample) > 0)
     summary: dict[str, float | None] = {}
     for name, trimmed in _TRIMMED.items():
-        cut = int(trimmed * len(sample))
-        summary[name] = float(sample[cut : len(sample) - cut].mean())
-        summary[f"{name}_low"], summary[f"{name}_high"] = _interval(sample, bounds, trimmed)
+        center = float(stats.trim_mean(sample, trimmed))
+        ends: Sequence[float | None] = None, None
+        if len(sample) > 1:
+            interval = _share_interval if is_yes_or_no else _t_interval
+            low, high = np.clip(interval(sample, trimmed), *bounds).tolist()
+            if not math.isclose(low, high, rel_tol=1e-9):
+                ends = min(low, center), max(high, center)
+        summary |= {name: center, f"{name}_low": ends[0], f"{name}_high": ends[1]}
     return summary
 
 
-def _guessed_bounds(sample: Array) -> Bounds | None:
-    if len(sample) < _FEWEST_WITHOUT_BOUNDS:
-        return None
-    reach = _GUESSED_REACH * (sample[-1] - sample[0])
-    return sample[0] - reach, sample[-1] + reach
+def _share_interval(flags: Array, trimmed: float) -> Array:
+    """Clopper and Pearson's interval, carried over to the trimmed mean of 0s and 1s."""
+    ends = stats.binomtest(int(flags.sum()), len(flags)).proportion_ci()
+    return ((np.array(ends) - trimmed) / (1 - 2 * trimmed)).clip(0, 1)
 
 
-def _interval(sample: Array, bounds: Bounds | None, trimmed: float) -> Bounds | tuple[None, None]:
-    """A Bayesian bootstrap with one more run at the metric's bound (Gaffke's method).
-
-    That run stands for the rare outcome that a few seeds miss, which is what makes the t interval
-    and the plain bootstrap too narrow. For 0s and 1s this is the Clopper-Pearson interval.
-    """
-    if bounds is None or len(sample) < 2 or not np.isfinite(sample).all():
-        return None, None
-    low = 0.0 - _upper_end(-sample[::-1], -bounds[0], trimmed)  # never a negative zero
-    high = _upper_end(sample, bounds[1], trimmed)
-    return (None, None) if math.isclose(low, high, rel_tol=1e-12) else (low, high)
-
-
-def _upper_end(ascending: Array, bound: float, trimmed: float) -> float:
-    values = np.append(ascending, bound)
-    tops, weights = _random_weights(len(values), trimmed)
-    shortfalls = weights @ (bound - values[tops]).clip(min=0)
-    return float(bound - np.partition(shortfalls, _TAIL)[_TAIL])
-
-
-@lru_cache(maxsize=4)
-def _random_weights(count: int, trimmed: float) -> tuple[Array, Array]:
-    """Places among `count` sorted values, and each draw's weights for the values there."""
-    # Very many values go in groups that count as their highest, which can only widen an interval.
-    edges = np.linspace(0, count, min(count, _MOST_GROUPS) + 1).round().astype(int)
-    shares = np.random.default_rng(0).dirichlet(np.diff(edges), _DRAWS)
-    kept = shares.cumsum(axis=1).clip(trimmed, 1 - trimmed)
-    return edges[1:] - 1, np.diff(kept, axis=1, prepend=trimmed) / (1 - 2 * trimmed)
+def _t_interval(ascending: Array, trimmed: float) -> Array:
+    """Student's interval, or Yuen's if trimmed, stretched on the side of the longer tail."""
+    count = len(ascending)
+    cut = int(trimmed * count)
+    kept = ascending[cut : count - cut]
+    pulled_in = ascending.clip(kept[0], kept[-1])
+    if not np.ptp(pulled_in):
+        return kept[[0, 0]]
+    gaps = pulled_in - pulled_in.mean()
+    error = math.sqrt((gaps**2).sum() / (len(kept) * (len(kept) - 1)))
+    t = stats.t.ppf(0.975, len(kept) - 1)
+    # Cornish and Fisher's first term. Without it, a skewed metric is covered too seldom.
+    skew = (gaps**3).mean() / (gaps**2).mean() ** 1.5
+    stretch = skew * (2 * t**2 + 1) / (6 * math.sqrt(count))
+    return kept.mean() + error * np.array([-t + min(stretch, 0), t + max(stretch, 0)])
 
 
 def spread(values: Sequence[float], digits: int = 2) -> str | None:

@@ -13,8 +13,7 @@ from agents.studies.jobs import RUNS, Progress, Runner, running
 from agents.studies.respelling import adopt_stored_folders
 from agents.studies.statistics import Bounds, summarize
 from agents.studies.stopping import stoppable
-from comm_envs.navigation.game import PioneerNavigation
-from comm_envs.registry import game_class
+from comm_envs.registry import make_batch
 
 RESULTS, SUMMARY = "results.csv", "summary.csv"
 _SHARE = (0.0, 1.0)
@@ -74,8 +73,8 @@ def _write_tables(cells: Sequence[Cell], runner: Runner) -> SweepResult:
     return SweepResult(rows, summary, runner.failures)
 
 
-def _metrics(spec: RunSpec) -> dict[str, Bounds | None]:
-    score = _score_bounds(spec)
+def _metrics(spec: RunSpec) -> dict[str, Bounds]:
+    score = make_batch(spec.env, 1, **spec.options).score_range()
     return {
         "solved": _SHARE,
         "generations_run": (1, spec.generations),
@@ -83,12 +82,3 @@ def _metrics(spec: RunSpec) -> dict[str, Bounds | None]:
         "test_solved": _SHARE,
         "deafened_score": score,
     }
-
-
-def _score_bounds(spec: RunSpec) -> Bounds | None:
-    game = game_class(spec.env)
-    if game is PioneerNavigation:
-        # The worst that robots can do is to stand still, or all to crowd into one target.
-        too_many = 1 - 1 / spec.options["n_targets"]
-        return min(0.5, 1 - 2 * spec.options["crowding_penalty"] * too_many), 1.0
-    return _SHARE if game.score_name == "accuracy" else None

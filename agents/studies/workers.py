@@ -11,7 +11,6 @@ from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from agents.files import document
 from agents.runs import folder as stored
 from agents.runs.run import Run
 from agents.runs.spec import RunSpec
@@ -27,6 +26,7 @@ class Result(NamedTuple):
     files: dict[str, str]
     cpu_seconds: float = 0.0
     error: str | None = None
+    summary: dict[str, Any] | None = None
 
 
 def _failure(error: Exception) -> Result:
@@ -44,10 +44,10 @@ def perform(spec: RunSpec, is_cancelled: Callable[[], bool] = lambda: False) -> 
                     return Result({}, error="cancelled")
                 run.step()
             files = {stored.CONFIG: stored.config_text(spec), **stored.progress_files(run)}
-            files[stored.SUMMARY] = document("summary", run.summary())
+            summary = run.summary()
     except Exception as error:  # one run's failure must not cost the others
         return _failure(error)
-    return Result(files, time.thread_time() - started)
+    return Result(files, time.thread_time() - started, summary=summary)
 
 
 class Workers:

@@ -22,7 +22,7 @@ ByRole = dict[str, Array]
 """One array for each role, shaped [worlds, agents of that role, features]."""
 
 MAX_WORLDS = 10_000_000
-MAX_BATCH_BYTES = 4 * 10**9
+MAX_BATCH_BYTES = 3 * 10**9
 
 
 class Step(NamedTuple):

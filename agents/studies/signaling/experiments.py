@@ -36,8 +36,6 @@ def cell(
     **request: Any,
 ) -> Cell:
     named = dict(zip(("decoding", "amplitude"), setting, strict=True))
-    if "algorithm" not in request:  # the paper's co-evolution
-        request["settings"] = request.get("settings", {}) | {"stopping": "paper"}
     request |= {
         "env": "ReferentialGame-v0" if "objects" in options else "SignalGame-v0",
         "generations": budget.generations,
@@ -67,7 +65,8 @@ def paper_series(budget: Budget) -> Iterator[list[Cell]]:
         yield [cell("referential", setting, budget, each, each) for each in counts]
         for trials, sigma in product((1, 3), SIGMAS):
             labels, options = {"trials": trials, "noise": sigma}, noise_options(setting, sigma)
-            yield [cell("noise", setting, budget, labels, options, settings={"trials": trials})]
+            settings = {"trials": trials, "stopping": "paper"}  # the only cells that luck can end
+            yield [cell("noise", setting, budget, labels, options, settings=settings)]
 
 
 def run_series(runner: Runner, series: list[list[Cell]]) -> list[Cell]:
