@@ -83,6 +83,15 @@ def seed_streams(streams: Streams, mask: NDArray[np.bool_], seeds: Streams) -> N
 
 
 @kernel
+def branch_streams(streams: Streams, mask: NDArray[np.bool_], branches: Streams) -> None:
+    """Start the masked worlds' [branches, worlds] streams, each independent of its source."""
+    for world in range(len(mask)):
+        if mask[world]:
+            for branch in range(len(branches)):
+                branches[branch, world] = _next_bits(streams, world)
+
+
+@kernel
 def fill_uniform(streams: Streams, mask: NDArray[np.bool_], out: NDArray[np.float64]) -> None:
     for world in range(len(mask)):
         if mask[world]:

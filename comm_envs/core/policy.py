@@ -1,15 +1,18 @@
 """The policy contract, its PettingZoo-dict form, and the policy that any game can use."""
 
 import copy
+import functools
+import secrets
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from gymnasium.spaces import Box
 
+from comm_envs.compiled.draws import Streams, branch_streams, fill_uniform, seed_streams
 from comm_envs.core.batch import Array, BatchEnv, ByRole, Mask, as_numbers
 from comm_envs.core.config import GameConfig, Role, seats
-from comm_envs.errors import UsageError, unknown
+from comm_envs.errors import UsageError, unknown, whole_number
 
 
 @runtime_checkable
@@ -17,6 +20,7 @@ class Policy(Protocol):
     """Acts for whole batches, each agent from its own observation and memory.
 
     A policy that draws random numbers may also have `seed(seed)`, which a seeded reset calls.
+    If each world has a seed, `seed_worlds(seeds, mask)` is called instead, where there is one.
     """
 
     def reset(self, mask: Mask) -> None:
@@ -26,38 +30,75 @@ class Policy(Protocol):
         """Actions for each role that is observed. The next call may reuse the arrays."""
 
 
-def seed_policy(policy: Policy, seed: Any) -> None:
-    if seed is not None and hasattr(policy, "seed"):
-        policy.seed(int(np.ravel(seed)[0]))
+def seed_policy(policy: Policy, seed: Any, mask: Mask | None = None) -> None:
+    """Pass on a reset's seed: one number, or one for each world, of which `mask` picks some."""
+    if seed is None:
+        return
+    seeds = np.array(seed, np.uint64, ndmin=1)
+    mask = np.ones(len(seeds), np.bool_) if mask is None else mask
+    if len(seeds) > 1 and hasattr(policy, "seed_worlds"):
+        policy.seed_worlds(seeds, mask)
+    elif hasattr(policy, "seed") and mask.any():
+        policy.seed(int(seeds[mask.argmax() if len(seeds) > 1 else 0]))
 
 
 class RandomPolicy:
-    """Uniformly random actions."""
+    """Uniformly random actions. A role's draws depend only on its world's seed and episode."""
 
     def __init__(self, config: GameConfig) -> None:
         self._roles = config.roles()
-        self._rng = np.random.default_rng()
+        self._seed: int | None = None
+        self._world_streams: Streams = np.zeros(0, np.uint64)
 
     def seed(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
+        self._seed = whole_number("the seed", seed, 0, 2**64 - 1)
+        self._world_streams = np.zeros(0, np.uint64)
+
+    def seed_worlds(self, seeds: Streams, mask: Mask) -> None:
+        self._fit(len(mask))
+        seed_streams(self._world_streams, mask, seeds)
 
     def reset(self, mask: Mask) -> None:
-        """It has no memory."""
+        self._fit(len(mask))
+        # Fresh streams, so that draws made after an episode's end do not shift the next one.
+        branch_streams(self._world_streams, np.array(mask, np.bool_), self._role_streams)
 
     def act(self, observations: ByRole) -> ByRole:
-        return {
-            name: self._draw(self._roles[name], len(seen)) for name, seen in observations.items()
-        }
+        actions = {}
+        for name, seen in observations.items():
+            if len(seen) != len(self._world_streams):
+                self.reset(np.ones(len(seen), np.bool_))
+            actions[name] = self._draw(name)
+        return actions
 
-    def _draw(self, role: Role, worlds: int) -> Array:
-        shape, space = (worlds, role.count, role.action_size), role.action_space
+    def _fit(self, worlds: int) -> None:
+        if worlds == len(self._world_streams):
+            return
+        if len(self._world_streams):
+            self._seed = int(self._world_streams[0])  # an earlier seed still decides the draws
+        seed = secrets.randbits(63) if self._seed is None else self._seed
+        self._everywhere = np.ones(worlds, np.bool_)
+        self._world_streams = np.zeros(worlds, np.uint64)
+        self._role_streams = np.zeros((len(self._roles), worlds), np.uint64)
+        seed_streams(self._world_streams, self._everywhere, np.array([seed], np.uint64))
+        branch_streams(self._world_streams.copy(), self._everywhere, self._role_streams)
+
+    def _draw(self, name: str) -> Array:
+        role, streams = self._roles[name], self._role_streams[list(self._roles).index(name)]
+        draws = np.empty((len(streams), role.count, role.action_size))
+        fill_uniform(streams, self._everywhere, draws.reshape(len(streams), -1))
+        space = role.action_space
         if isinstance(space, Box):
-            return space.low + (space.high - space.low) * self._rng.random(shape, np.float32)
-        return self._rng.integers(role.choices, size=shape)
+            return space.low + (space.high - space.low) * draws.astype(np.float32)
+        return (draws * role.choices).astype(np.int64)
 
 
 class DictPolicy:
-    """A batched policy in one world, taking and returning PettingZoo dicts."""
+    """A batched policy in one world, taking and returning PettingZoo dicts.
+
+    Only the agents asked move their memory on: agents that are asked apart get copies of the
+    policy, until the next reset.
+    """
 
     def __init__(self, policy: Policy, config: GameConfig) -> None:
         self.policy = policy
@@ -67,6 +108,7 @@ class DictPolicy:
 
     def reset(self) -> None:
         self.policy.reset(np.ones(1, np.bool_))
+        self._groups: list[tuple[set[str], Policy]] = []
 
     def act(self, observations: Mapping[str, Any]) -> dict[str, Any]:
         """An action for each agent in `observations`."""
@@ -74,6 +116,46 @@ class DictPolicy:
             raise UsageError(
                 "act takes a dict of observations; reset() returns (observations, infos)"
             )
+        batch = self._batched(observations)
+        if not self._groups and len(observations) == len(self._seats):
+            actions = self.policy.act(batch)
+            return {agent: self._action(actions, *self._seats[agent]) for agent in observations}
+        if len(batch) < len(self.roles) and self._takes_blanks:
+            # As in a whole team's call, or copies would spend the same draws on different roles.
+            batch = self._blanks() | batch
+        chosen: dict[str, Any] = {}
+        for agents, policy in self._groups_of(set(observations)):
+            actions = policy.act(copy.deepcopy(batch))
+            chosen |= {agent: self._action(actions, *self._seats[agent]) for agent in agents}
+        return {agent: chosen[agent] for agent in observations}
+
+    def _groups_of(self, asked: set[str]) -> list[tuple[set[str], Policy]]:
+        """The groups that hold exactly the agents asked, after parting them from the others."""
+        acting, waiting = [], []
+        for agents, policy in self._groups or [(set(self._seats), self.policy)]:
+            if agents.isdisjoint(asked):
+                waiting.append((agents, policy))
+                continue
+            acting.append((agents & asked, policy))
+            if agents - asked:
+                waiting.append((agents - asked, _copy_of(policy)))
+        self._groups = acting + waiting
+        return acting
+
+    @functools.cached_property
+    def _takes_blanks(self) -> bool:
+        """Whether the policy acts on zeros for every role. One made for a single role may not."""
+        trial = _copy_of(self.policy)
+        try:
+            trial.act(self._blanks())
+        except Exception:
+            return False
+        return True
+
+    def _blanks(self) -> ByRole:
+        return {name: _blank(role) for name, role in self.roles.items()}
+
+    def _batched(self, observations: Mapping[str, Any]) -> ByRole:
         batch: ByRole = {}
         for agent, observation in observations.items():
             if agent not in self._seats:
@@ -87,10 +169,9 @@ class DictPolicy:
                     f"but this policy takes {(role.observation_size,)}"
                 )
             if name not in batch:
-                batch[name] = np.zeros((1, role.count, role.observation_size), np.float32)
+                batch[name] = _blank(role)
             batch[name][0, index] = seen
-        actions = self.policy.act(batch)
-        return {agent: self._action(actions, *self._seats[agent]) for agent in observations}
+        return batch
 
     def _action(self, actions: ByRole, name: str, index: int) -> Any:
         role = self.roles[name]
@@ -98,6 +179,19 @@ class DictPolicy:
         if np.shape(actions.get(name, ())) != shape:
             raise UsageError(f"the policy must give {name} actions of shape {shape}")
         return np.array(actions[name][0, index], space.dtype).reshape(space.shape or ())[()]
+
+
+def _blank(role: Role) -> Array:
+    return np.zeros((1, role.count, role.observation_size), np.float32)
+
+
+def _copy_of(policy: Policy) -> Policy:
+    try:
+        return copy.deepcopy(policy)
+    except (TypeError, RuntimeError) as error:
+        raise UsageError(
+            f"asking only some agents needs a policy that copy.deepcopy can copy: {error!s:.100}"
+        ) from error
 
 
 PolicyLike = Policy | DictPolicy | str

@@ -33,39 +33,44 @@ class ScriptedPair:
         self._order = np.argsort(self._table @ self._keys)
         ranked = (self._table @ self._keys)[self._order]
         self._borders = (ranked[1:] + ranked[:-1]) / 2
-        self._steps = np.zeros(0, np.int64)
+        # Each role counts its own steps, as roles may be asked apart.
+        self._steps = dict.fromkeys(("sender", "receiver"), np.zeros(0, np.int64))
+        self._heard = np.zeros(0)
 
     def reset(self, mask: Mask) -> None:
-        if len(mask) != len(self._steps):
-            self._steps = np.zeros(len(mask), np.int64)
+        if len(mask) != len(self._heard):
+            self._steps = {role: np.zeros(len(mask), np.int64) for role in self._steps}
             self._heard = np.zeros((len(mask), self._period, self._config.heard_size))
-        self._steps[mask] = 0
-        self._heard[mask] = 0
+        for memory in (*self._steps.values(), self._heard):
+            memory[mask] = 0
 
     def act(self, observations: ByRole) -> ByRole:
-        play = {"sender": self._send, "receiver": self._receive}
-        actions = {role: play[role](seen[:, 0])[:, None] for role, seen in observations.items()}
-        self._steps += 1
+        actions = {}
+        for role, seen in observations.items():
+            play = self._send if role == "sender" else self._receive
+            steps = self._steps[role]
+            actions[role] = play(seen[:, 0], steps)[:, None]
+            steps += 1
         return actions
 
-    def _send(self, features: Array) -> Array:
+    def _send(self, features: Array, steps: Array) -> Array:
         config = self._config
         # A random projection of the features tells the concepts apart without comparing rows.
         concepts = self._order[self._borders.searchsorted(features @ self._keys)][:, None]
         if not config.alphabet:
             return (concepts * self._spacing).repeat(config.channels, 1)
-        symbols = concepts // self._places[self._steps % self._period] % config.alphabet
+        symbols = concepts // self._places[steps % self._period] % config.alphabet
         return self._played(symbols, config.alphabet)
 
-    def _receive(self, seen: Array) -> Array:
+    def _receive(self, seen: Array, steps: Array) -> Array:
         config, worlds = self._config, len(seen)
-        position = (self._steps - 1) % self._period
+        position = (steps - 1) % self._period
         self._heard[np.arange(worlds), position] += seen[:, : config.heard_size]
         if config.alphabet:
             symbols = self._heard.reshape(worlds, *self._places.shape, -1).argmax(-1)
             decoded = (symbols * self._places * (self._places < config.size)).sum((1, 2))
         else:
-            level = self._heard.mean((1, 2)) / np.maximum(self._steps, 1)
+            level = self._heard.mean((1, 2)) / np.maximum(steps, 1)
             decoded = np.rint(level / self._spacing)
         guesses = decoded.clip(0, config.size - 1).astype(np.int64)
         if config.shown:
