@@ -4,15 +4,24 @@ import functools
 import inspect
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 # Without numba's runtime, passing an array to a helper costs no reference counting.
 _jit: Any = functools.partial(
     numba.njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
 )
+
+
+class _OptionalCache(FunctionCache):
+    """A full disk or an unreadable file costs a compilation, and is no error."""
+
+    def _guard_against_spurious_io_errors(self) -> Any:
+        return suppress(OSError)
 
 
 @functools.cache
@@ -22,10 +31,13 @@ def _digest(folder: Path) -> int:
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function that Python calls, and cache it on disk."""
+    """Compile a function that Python calls, and cache it on disk if that can be done."""
     # numba only notices edits to the kernel's own file, not to the helpers compiled into it.
     function.__qualname__ += f"_{_digest(Path(inspect.getfile(function)).parent):08x}"
-    return _jit(cache=True)(function)
+    compiled = _jit()(function)
+    with suppress(RuntimeError):  # numba found no folder that it may write to
+        compiled._cache = _OptionalCache(function)
+    return compiled
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,9 +1,11 @@
 """Splitting work over threads. Unlike numba's own pools, this one survives a fork."""
 
+import functools
 import os
+import queue
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,12 +22,43 @@ class _Inside(threading.local):
 
 _inside = _Inside()
 _threads: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-_pool: ThreadPoolExecutor
+
+
+class _Pool:
+    """Daemon threads. A ThreadPoolExecutor refuses work once the main thread has ended."""
+
+    def __init__(self) -> None:
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[None]]] = queue.SimpleQueue()
+        self._idle = threading.Semaphore(0)
+
+    def submit(self, job: Callable[[], Any]) -> Future[None]:
+        if not self._idle.acquire(blocking=False):
+            threading.Thread(target=self._serve, name="comm-envs", daemon=True).start()
+        done: Future[None] = Future()
+        self._jobs.put((job, done))
+        return done
+
+    def _serve(self) -> None:
+        while True:
+            self._run(*self._jobs.get())  # in a call, so that no job's arrays outlive it
+
+    def _run(self, job: Callable[[], Any], done: Future[None]) -> None:
+        try:
+            job()
+        except BaseException as error:
+            self._idle.release()
+            done.set_exception(error)
+        else:
+            self._idle.release()
+            done.set_result(None)
+
+
+_pool: _Pool
 
 
 def _new_pool() -> None:
     global _pool
-    _pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="comm-envs")
+    _pool = _Pool()
 
 
 _new_pool()
@@ -63,7 +96,7 @@ def split(work: Callable[..., Any], count: int, least: int, *args: Any) -> None:
     shares = min(_threads, count // least)
     bounds = [count * share // shares for share in range(shares + 1)]
     others = [
-        _pool.submit(_run_share, work, bounds[share], bounds[share + 1], args)
+        _pool.submit(functools.partial(_run_share, work, bounds[share], bounds[share + 1], args))
         for share in range(1, shares)
     ]
     try:
