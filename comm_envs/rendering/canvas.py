@@ -5,11 +5,12 @@ import importlib.util
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pygame
 
 from comm_envs.core.batch import Array
+from comm_envs.rendering.library import load_pygame
 
 Color = tuple[int, int, int]
 Point = Sequence[float] | Array
@@ -42,7 +43,8 @@ def palette() -> list[int]:
 
 
 @functools.lru_cache(maxsize=2048)
-def _lettering(text: str, size: int, color: Color, bold: bool) -> pygame.Surface:
+def _lettering(text: str, size: int, color: Color, bold: bool) -> Any:
+    pygame = load_pygame()
     if not pygame.font.get_init():
         pygame.font.init()
     # matplotlib's font looks the same everywhere; finding it does not import matplotlib.
@@ -54,7 +56,7 @@ def _lettering(text: str, size: int, color: Color, bold: bool) -> pygame.Surface
 
 class Canvas:
     def __init__(self, size: tuple[int, int]) -> None:
-        self.surface = pygame.Surface(size)
+        self.surface = load_pygame().Surface(size)
         self.surface.fill(PAPER)
 
     def text(
@@ -70,13 +72,13 @@ class Canvas:
         self.surface.blit(image, image.get_rect(**{anchor: (round(at[0]), round(at[1]))}))
 
     def box(self, rect: Sequence[float], color: Color, width: int = 0, corner: int = 6) -> None:
-        pygame.draw.rect(self.surface, color, rect, width, border_radius=corner)
+        load_pygame().draw.rect(self.surface, color, rect, width, border_radius=corner)
 
     def disc(self, at: Point, radius: float, color: Color, width: int = 0) -> None:
-        pygame.draw.aacircle(self.surface, color, tuple(at), max(radius, 1), width)
+        load_pygame().draw.aacircle(self.surface, color, tuple(at), max(radius, 1), width)
 
     def line(self, start: Point, end: Point, color: Color, width: int = 1) -> None:
-        pygame.draw.aaline(self.surface, color, tuple(start), tuple(end), width)
+        load_pygame().draw.aaline(self.surface, color, tuple(start), tuple(end), width)
 
     def path(self, points: Array, color: Color, width: int = 1) -> None:
         corners = points.tolist()
@@ -89,10 +91,10 @@ class Canvas:
             np.array([-direction[1], direction[0]]) * length / 2.4,
         )
         corners = [tuple(tip), tuple(back + side), tuple(back - side)]
-        pygame.draw.polygon(self.surface, color, corners)
-        pygame.draw.aalines(self.surface, color, True, corners)
+        load_pygame().draw.polygon(self.surface, color, corners)
+        load_pygame().draw.aalines(self.surface, color, True, corners)
 
     def pixels(self) -> Array:
         width, height = self.surface.get_size()
-        data = bytearray(pygame.image.tobytes(self.surface, "RGB"))
+        data = bytearray(load_pygame().image.tobytes(self.surface, "RGB"))
         return np.frombuffer(data, np.uint8).reshape(height, width, 3)

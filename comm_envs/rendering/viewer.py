@@ -3,12 +3,12 @@
 import pkgutil
 from typing import Any, ClassVar
 
-import pygame
 from gymnasium.error import ResetNeeded
 
 from comm_envs.core.batch import Array, BatchEnv
 from comm_envs.errors import UsageError
 from comm_envs.rendering.canvas import Canvas
+from comm_envs.rendering.library import load_pygame
 
 
 class Viewer:
@@ -54,10 +54,11 @@ class Viewer:
 
     def close(self) -> None:
         if self._has_window:
-            pygame.display.quit()
+            load_pygame().display.quit()
 
     def _show(self) -> None:
         if self._has_window:
+            pygame = load_pygame()
             show(self.canvas(), "comm-envs")
             pygame.event.pump()
             if pygame.display.get_driver() not in HEADLESS_DRIVERS:
@@ -74,6 +75,7 @@ HEADLESS_DRIVERS = ("dummy", "offscreen")
 
 
 def show(canvas: Canvas, title: str) -> None:
+    pygame = load_pygame()
     pygame.display.init()
     window = pygame.display.get_surface()
     if window is None or window.get_size() != canvas.surface.get_size():
@@ -84,7 +86,12 @@ def show(canvas: Canvas, title: str) -> None:
     pygame.display.flip()
 
 
+def frame_rate(batch: BatchEnv) -> int:
+    return (Viewer if batch.viewer is None else pkgutil.resolve_name(batch.viewer)).fps
+
+
 def viewer_for(batch: BatchEnv, world: int = 0, has_window: bool = False) -> Viewer:
     if batch.viewer is None:
         raise UsageError(f"{type(batch).__name__} has no viewer")
+    load_pygame()  # a broken install is reported before any episode is played
     return pkgutil.resolve_name(batch.viewer)(batch.config, world, has_window)

@@ -2,25 +2,23 @@
 
 import itertools
 import os
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import imageio.v2 as imageio
 import numpy as np
-import pygame
-from PIL import Image
 
 from comm_envs.core.batch import BatchEnv
 from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
 from comm_envs.core.seeds import MAX_SEED, Purpose, episode_seeds
 from comm_envs.errors import UsageError, whole_number
 from comm_envs.registry import make_reference
-from comm_envs.rendering.canvas import Canvas, palette
+from comm_envs.rendering.canvas import Canvas
+from comm_envs.rendering.library import load_pygame
+from comm_envs.rendering.video import write_video
 from comm_envs.rendering.viewer import HEADLESS_DRIVERS, Viewer, show, viewer_for
 
-MAX_GIF_FRAMES = 3000  # a GIF is built in memory
+MAX_GIF_FRAMES = 3000  # programs that open a GIF often hold every frame in memory
 KEYS = "space pause · → step · ↑↓ speed · N next · Q quit"
 
 
@@ -41,14 +39,24 @@ def watch(
     whole_number("the seed", seed, 0, MAX_SEED)
     if episodes is not None:
         whole_number("episodes", episodes, 1, 10_000)
-    elif out is not None:
-        episodes = min(10, max(map(len, env.test_starts().values()), default=1))
-    numbers = itertools.count() if episodes is None else range(episodes)
-    plays = (_episode(env, policy, viewer, seed, number) for number in numbers)
     if out is None:
-        _in_window(plays, viewer.fps)
+        numbers = itertools.count() if episodes is None else range(episodes)
+        _in_window((_episode(env, policy, viewer, seed, number) for number in numbers), viewer.fps)
     else:
-        _to_file(plays, viewer.fps, Path(out))
+        episodes = episodes or min(10, max(map(len, env.test_starts().values()), default=1))
+        _check_length(Path(out), episodes, env, viewer.fps)
+        plays = (_episode(env, policy, viewer, seed, number) for number in range(episodes))
+        frames = (canvas.pixels() for play in plays for canvas in play)
+        write_video(Path(out), frames, viewer.fps)
+
+
+def _check_length(out: Path, episodes: int, env: BatchEnv, fps: int) -> None:
+    frames = episodes * ((env.config.episode_steps or 1) + fps)
+    if out.suffix.lower() == ".gif" and frames > MAX_GIF_FRAMES:
+        raise UsageError(
+            f"a GIF holds at most {MAX_GIF_FRAMES} frames, and this one may need {frames}; "
+            "write an .mp4, or fewer or shorter episodes"
+        )
 
 
 def _episode(
@@ -67,32 +75,8 @@ def _episode(
     yield from itertools.repeat(viewer.canvas(), viewer.fps)  # dwell a second on the result
 
 
-def _to_file(plays: Iterator[Iterator[Canvas]], fps: int, out: Path) -> None:
-    kind = out.suffix.lower()
-    if kind not in (".gif", ".mp4"):
-        raise UsageError(f"{out} must end in .gif or .mp4")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    frames = (canvas.pixels() for canvas in itertools.chain.from_iterable(plays))
-    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        partial = Path(scratch) / f"partial{kind}"
-        if kind == ".mp4":
-            with imageio.get_writer(partial, fps=fps, quality=8) as writer:
-                for frame in frames:
-                    writer.append_data(frame)
-        else:
-            colors = Image.new("P", (1, 1))
-            colors.putpalette(palette())
-            first, *rest = (
-                Image.fromarray(frame).quantize(palette=colors, dither=Image.Dither.NONE)
-                for frame in itertools.islice(frames, MAX_GIF_FRAMES)
-            )
-            if next(frames, None) is not None:
-                raise UsageError(f"a GIF holds at most {MAX_GIF_FRAMES} frames; write an .mp4")
-            first.save(partial, save_all=True, append_images=rest, duration=1000 // fps, loop=0)
-        partial.replace(out)
-
-
 def _in_window(plays: Iterator[Iterator[Canvas]], fps: int) -> None:
+    pygame = load_pygame()
     pygame.display.init()
     try:
         if pygame.display.get_driver() in HEADLESS_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
@@ -117,7 +101,7 @@ class Controls:
 
     def hold(self, canvas: Canvas) -> str:
         """Show a frame until it is time to "step", go to the "next" episode, or "quit"."""
-        waited = 0
+        pygame, waited = load_pygame(), 0
         while True:
             show(canvas, f"{'paused' if self.paused else f'{self.speed:g}x'} · {KEYS}")
             while (event := pygame.event.poll()).type != pygame.NOEVENT:
