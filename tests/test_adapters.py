@@ -103,7 +103,10 @@ def test_a_finished_world_is_frozen_and_a_mask_resets_only_its_worlds(game, opti
 @every_game
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_made_mid_episode_goes_on_like_the_original(game, options, clone):
-    """PettingZoo 1271 and SuperSuit 213. The arena is small, so that robots are in contact."""
+    """In PettingZoo 1271, a deep copy of an MPE env lost its particles' positions and velocities.
+
+    The arena is small, so that robots are in contact.
+    """
     options = options | ({"arena_size": 3.5, "max_cycles": 60} if game == NAVIGATION else {})
     env = gymnasium.make(game, render_mode="rgb_array", **options)
     env.reset(seed=3)
@@ -129,7 +132,7 @@ def test_unseeded_copies_get_their_own_episodes():
 
 @every_game
 def test_a_seed_fixes_every_draw_and_leaves_global_generators_alone(game, options):
-    """MPE2 drew its noise from the global generator."""
+    """MPE2 drew its noise from NumPy's global generator, which a reset's seed did not fix."""
 
     def episode(global_seed):
         random.seed(global_seed), np.random.seed(global_seed)  # noqa: NPY002
@@ -156,6 +159,39 @@ def test_assigning_max_cycles_takes_effect():
     env = pettingzoo.make("parallel", NAVIGATION)
     env.max_cycles = 7
     assert len(parallel_episode(env, 0)[1]) == 7
+
+
+def test_max_cycles_assigned_on_an_aec_env_or_inside_it_outlasts_resets():
+    env = pettingzoo.make("aec", NAVIGATION)
+    for holder, cycles in ((env.unwrapped, 5), (env, 3), (env.unwrapped, 4)):
+        holder.max_cycles = cycles
+        for _ in range(2):
+            env.reset()
+            turns = 0
+            while not env.last()[3]:
+                env.step(np.zeros(3))
+                turns += 1
+            assert turns / 4 == env.max_cycles == env.unwrapped.max_cycles == cycles
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "steps", "truncated"),
+    [
+        (NAVIGATION, {}, 200, True),
+        (NAVIGATION, {"max_cycles": 230}, 230, True),
+        (NAVIGATION, {"max_episode_steps": 6}, 6, True),
+        (SIGNAL, {"window": 4}, 4, False),
+    ],
+)
+def test_wrappers_find_the_episodes_length(game, options, steps, truncated):
+    env = gymnasium.wrappers.TimeAwareObservation(
+        gymnasium.make(game, **options), normalize_time=True
+    )
+    env.reset(seed=0)
+    played = [env.step(env.action_space.sample()) for _ in range(steps)]
+    assert env.spec.max_episode_steps == steps
+    assert played[-1][0][-1] == 1
+    assert played[-1][2:4] == (not truncated, truncated)
 
 
 @pytest.mark.parametrize(
@@ -237,6 +273,9 @@ def test_importing_only_registers_and_never_reaches_agents():
     script = """
 import sys, comm_envs
 assert not {"numba", "pymunk", "pygame", "matplotlib", "pydantic"} & sys.modules.keys()
+import gymnasium
+gymnasium.make("SignalGame-v0").reset()
+assert "pygame" not in sys.modules
 for name in comm_envs.__all__: getattr(comm_envs, name)
 for name in comm_envs.analysis.__all__: getattr(comm_envs.analysis, name)
 assert "agents" not in sys.modules

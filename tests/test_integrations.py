@@ -22,6 +22,11 @@ def sb3_env():
     [
         (SIGNAL, {"decoding": "classification", "noise": 0.5}),
         (NAVIGATION, {"max_cycles": 12, "stall_limit": 1, "physics": "compiled"}),
+        (SIGNAL, {"partner": "random", "noise": 0.5, "max_episode_steps": 10}),
+        (
+            NAVIGATION,
+            {"max_episode_steps": 7, "stall_limit": 1, "physics": "compiled", "partner": "random"},
+        ),
     ],
 )
 def test_the_native_vec_env_equals_sb3s_loop_over_envs(sb3_env, game, options):
@@ -44,6 +49,21 @@ def test_the_native_vec_env_equals_sb3s_loop_over_envs(sb3_env, game, options):
                 assert np.array_equal(info[key], expected[key])
             assert info["episode"] == {key: expected["episode"][key] for key in "rl"}
     assert ends == {False, game == NAVIGATION}
+
+
+def test_the_native_vec_env_answers_about_its_envs_as_sb3s_loop_does(sb3_env):
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    native = sb3_env(SIGNAL, 3, render_mode="rgb_array")
+    looped = DummyVecEnv([lambda: gymnasium.make(SIGNAL, render_mode="rgb_array")] * 3)
+    for env in (native, looped):
+        env.seed(4), env.reset(), env.set_attr("label", "last", -1)
+        assert env.get_attr("np_random_seed") == [4, 5, 6]
+        assert env.get_attr("label", [2]) == ["last"]
+        assert env.get_attr("spec")[0].max_episode_steps == 10
+        assert env.metadata["render_fps"] == 4
+        assert not env.has_attr("missing")
+    assert np.array_equal(*(env.env_method("render", indices=1) for env in (native, looped)))
 
 
 def test_each_robot_is_an_env_of_its_own(sb3_env):

@@ -1,6 +1,5 @@
 """PettingZoo's AEC API: agents take turns, and the world moves when the last has acted."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from gymnasium.error import ResetNeeded
@@ -8,6 +7,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from comm_envs.adapters.common import write_action
 from comm_envs.adapters.parallel import Parallel
+from comm_envs.core.config import GameConfig
 
 
 class AEC(parallel_to_aec_wrapper):
@@ -16,11 +16,18 @@ class AEC(parallel_to_aec_wrapper):
     def __init__(self, env_id: str, **options: Any) -> None:
         super().__init__(Parallel(env_id, **options))
         self.agents: list[str] = []
-        self.max_cycles = self.env.max_cycles
 
-    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        self.env.max_cycles = self.max_cycles
-        super().reset(seed, options)
+    @property
+    def config(self) -> GameConfig:
+        return self.env.config
+
+    @property
+    def max_cycles(self) -> int | None:
+        return self.env.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, value: int | None) -> None:
+        self.env.max_cycles = value
 
     def step(self, action: Any) -> None:
         if not self.agents:

@@ -2,16 +2,17 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from comm_envs.core.batch import Array, BatchEnv, as_numbers
 from comm_envs.errors import UsageError, nearest, unknown
-
-if TYPE_CHECKING:
-    from comm_envs.rendering.viewer import Viewer
+from comm_envs.rendering.viewer import Viewer, frame_rate, viewer_for
 
 RENDER_MODES = ["human", "rgb_array"]
-METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 12}
+
+
+def metadata_of(batch: BatchEnv) -> dict[str, Any]:
+    return {"render_modes": list(RENDER_MODES), "render_fps": frame_rate(batch)}
 
 
 def write_action(target: Array, action: Any, whose: str) -> None:
@@ -38,11 +39,9 @@ def starts_from(batch: BatchEnv, options: Mapping[str, Any] | None) -> dict[str,
     return {name: options[name] for name in batch.start_names if name in options}
 
 
-def make_viewer(batch: BatchEnv, render_mode: str | None, world: int = 0) -> "Viewer | None":
+def make_viewer(batch: BatchEnv, render_mode: str | None, world: int = 0) -> Viewer | None:
     if render_mode is None:
         return None
     if render_mode not in RENDER_MODES:
         raise unknown("render_mode", render_mode, RENDER_MODES)
-    from comm_envs.rendering.viewer import viewer_for
-
     return viewer_for(batch, world, has_window=render_mode == "human")

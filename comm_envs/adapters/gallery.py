@@ -26,6 +26,9 @@ class Gallery:
         frames = (viewer.render() for viewer in self._viewers)
         return tuple(frame for frame in frames if frame is not None)
 
+    def render_world(self, world: int) -> Array | None:
+        return self._viewers[world].render() if world < len(self._viewers) else None
+
     def close(self) -> None:
         for viewer in self._viewers:
             viewer.close()

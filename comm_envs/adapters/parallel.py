@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Space
 from pettingzoo import ParallelEnv
 
-from comm_envs.adapters.common import METADATA, make_viewer, starts_from, write_action
+from comm_envs.adapters.common import make_viewer, metadata_of, starts_from, write_action
 from comm_envs.core.batch import Array
 from comm_envs.core.config import GameConfig
 from comm_envs.errors import UsageError, unknown
@@ -21,7 +21,7 @@ ByAgent = dict[str, Any]
 class Parallel(ParallelEnv):
     def __init__(self, env_id: str, render_mode: str | None = None, **options: Any) -> None:
         self.batch = batch = make_reference(env_id, 1, **options)
-        self.metadata = {**METADATA, "name": env_id, "is_parallelizable": True}
+        self.metadata = {**metadata_of(batch), "name": env_id, "is_parallelizable": True}
         self.render_mode = render_mode
         self._viewer = make_viewer(batch, render_mode)
         self.possible_agents = list(batch.seats)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
-from comm_envs.adapters.common import METADATA, starts_from
+from comm_envs.adapters.common import metadata_of, starts_from
 from comm_envs.adapters.gallery import Gallery
 from comm_envs.adapters.seats import Seats
+from comm_envs.adapters.subenvs import SubEnvs
 from comm_envs.core.batch import Array, as_numbers
 from comm_envs.core.policy import PolicyLike
 from comm_envs.errors import UsageError
@@ -28,10 +29,11 @@ class SB3VecEnv(VecEnv):
         seat: str | None = None,
         partner: PolicyLike | None = None,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         self.batch = batch = make_batch(env_id, num_worlds, **options)
-        self._seats = seats = Seats(batch, seat, partner)
+        self._seats = seats = Seats(batch, seat, partner, max_episode_steps)
         self._gallery = Gallery(batch, render_mode)
         self.render_mode = render_mode
         self._returns = np.zeros(batch.num_worlds)
@@ -43,16 +45,21 @@ class SB3VecEnv(VecEnv):
             self._agents, spaces = role.count, (role.observation_space, role.action_space)
         else:
             raise UsageError(f"one policy cannot play {' and '.join(batch.roles)}; pick a seat")
+        arguments = {"env_id": env_id, "seat": seat, "partner": partner, "render_mode": render_mode}
+        self._envs = SubEnvs(seats, self._gallery, spaces, arguments | options, self._agents)
         super().__init__(batch.num_worlds * self._agents, *spaces)
-        self.metadata = dict(METADATA)
+        self.metadata = metadata_of(batch)
 
     def reset(self) -> Array:
         seeds = self.batch.consecutive_seeds(self._seeds[0])
         self._seats.reset(seeds, starts=starts_from(self.batch, self._options[0]))
+        everywhere = np.ones(self.batch.num_worlds, np.bool_)
+        if seeds is not None:
+            self._envs.note_seeds(seeds, everywhere)
         self._reset_seeds()
         self._reset_options()
         self._returns[:] = self._lengths[:] = 0
-        self._gallery.update(self.batch, np.ones(self.batch.num_worlds, np.bool_))
+        self._gallery.update(self.batch, everywhere)
         return self._observations()
 
     def set_options(self, options: Any = None) -> None:
@@ -79,7 +86,12 @@ class SB3VecEnv(VecEnv):
         observations = self._observations()
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if np.count_nonzero(finished):
-            columns = (self._returns, self._lengths, step.success, step.truncated)
+            columns = (
+                self._returns,
+                self._lengths,
+                step.success,
+                step.truncated & ~step.terminated,
+            )
             ends = zip(
                 *(column[finished].repeat(agents).tolist() for column in columns), strict=True
             )
@@ -105,17 +117,22 @@ class SB3VecEnv(VecEnv):
         self._gallery.close()
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        if attr_name == "render_mode":  # VecEnv asks every env for it, however many there are
+            return [self.render_mode for _ in self._indices(indices)]
+        return [getattr(self._envs[index], attr_name) for index in self._indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        raise UsageError("a batch's options are fixed when it is made")
+        for index in self._indices(indices):
+            self._envs.set_attr(index, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name != "render":
-            raise UsageError(f"a batch has no separate envs to call {method_name} on")
-        return list(self._gallery.render())
+        return [method(*args, **kwargs) for method in self.get_attr(method_name, indices)]
+
+    def _indices(self, indices: Any) -> list[int]:
+        """Counted from the start, as negative ones are allowed."""
+        return [range(self.num_envs)[index] for index in self._get_indices(indices)]
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         # It reports episodes as a Monitor does, which `evaluate_policy` asks about.

@@ -11,14 +11,24 @@ from numpy.typing import ArrayLike
 from comm_envs.adapters.common import write_action
 from comm_envs.core.batch import Array, BatchEnv, Mask, Step
 from comm_envs.core.policy import Policy, PolicyLike, make_policy, seed_policy
-from comm_envs.errors import UsageError, unknown
+from comm_envs.errors import UsageError, unknown, whole_number
 
 
 class Seats:
     """`seat` is an agent's name, or "all": stacked arrays if there is one role, else a dict."""
 
-    def __init__(self, batch: BatchEnv, seat: str | None, partner: PolicyLike | None) -> None:
+    def __init__(
+        self,
+        batch: BatchEnv,
+        seat: str | None,
+        partner: PolicyLike | None,
+        max_episode_steps: int | None = None,
+    ) -> None:
         self.batch = batch
+        self.step_limit = None
+        if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say "no limit"
+            self.step_limit = whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
+        self._steps = np.zeros(batch.num_worlds, np.int64)
         self.seat = seat = batch.default_seat if seat is None else seat
         self._partner: Policy | None = None
         if seat == "all":
@@ -60,11 +70,16 @@ class Seats:
 
     def reset(self, seed: ArrayLike | None, mask: Mask | None = None, starts: Any = None) -> None:
         self.batch.reset(seed, mask, starts)
+        if self.step_limit:
+            self._steps[slice(None) if mask is None else mask] = 0
         if self._partner is not None:
-            seed_policy(self._partner, seed)
+            seed_policy(self._partner, seed, mask)
             self._partner.reset(np.ones(self.batch.num_worlds, np.bool_) if mask is None else mask)
 
-    def step(self, action: Any, worlds: int | slice = slice(None)) -> Step:
+    def step(
+        self, action: Any, worlds: int | slice = slice(None), idle: Mask | None = None
+    ) -> Step:
+        """`idle` worlds are about to be reset: they stand still, whatever their actions."""
         batch = self.batch
         batch.require_reset()
         if not self._is_dict:
@@ -74,10 +89,18 @@ class Seats:
         else:
             for agent, each in action.items():
                 write_action(self._place(batch.actions, agent, worlds), each, agent)
+        if idle is not None:
+            np.copyto(batch.action_rows[:, : batch.num_worlds], 0, where=idle)
+            if self.step_limit:
+                batch.terminated |= idle  # a game that never truncates may read this flag alone
         if self._partner is not None:
             batch.check_actions()  # before the partners' memory moves on
             self._let_partners_act(self._partner)
-        return batch.advance()
+        step = batch.advance()
+        if self.step_limit:
+            self._steps += 1
+            batch.truncated[self._steps >= self.step_limit] = True
+        return step
 
     def _let_partners_act(self, partner: Policy) -> None:
         batch = self.batch

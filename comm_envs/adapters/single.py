@@ -1,11 +1,13 @@
 """Gymnasium's single-agent API."""
 
+import dataclasses
 from typing import Any
 
 import gymnasium
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 
-from comm_envs.adapters.common import METADATA, make_viewer, starts_from
+from comm_envs.adapters.common import RENDER_MODES, make_viewer, metadata_of, starts_from
 from comm_envs.adapters.seats import Seats
 from comm_envs.core.batch import Array
 from comm_envs.core.policy import PolicyLike
@@ -13,7 +15,8 @@ from comm_envs.registry import make_reference
 
 
 class SingleAgentEnv(gymnasium.Env[Any, Any]):
-    metadata = METADATA
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+    _spec: EnvSpec | None = None
 
     def __init__(
         self,
@@ -27,10 +30,22 @@ class SingleAgentEnv(gymnasium.Env[Any, Any]):
         self._seats = Seats(self.batch, seat, partner)
         self.observation_space = self._seats.observation_space
         self.action_space = self._seats.action_space
-        self.metadata = dict(METADATA)  # Gymnasium's vector envs write into it
+        self.metadata = metadata_of(self.batch)
         self.render_mode = render_mode
         self._viewer = make_viewer(self.batch, render_mode)
         self._running = False
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        # Wrappers look here for an episode's length. It depends on the options, so it cannot be
+        # registered with the id.
+        if spec is not None and spec.max_episode_steps is None:
+            spec = dataclasses.replace(spec, max_episode_steps=self.batch.config.episode_steps)
+        self._spec = spec
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
