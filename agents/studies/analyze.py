@@ -96,7 +96,8 @@ _LEGEND = (
 
 def headline(found: dict[str, Any]) -> dict[str, Any]:
     name = found["score_name"]
-    return {name: found[name], **found["measures"]}
+    scores = {key: found[key] for key in (name, f"held_out_{name}") if key in found}
+    return scores | found["measures"]
 
 
 def add_clusters(report: Report, names: list[str], systems: list[Array], groups: list[str]) -> Any:
@@ -154,6 +155,14 @@ def _add_team(
         f"Scores on {found['episodes']:,} test episodes ({found['backend']}) with 95% intervals, "
         "and under channel noise.",
     )
+    if held_out := found.get("held_out"):
+        add(
+            "held-out",
+            picture(
+                lambda ax: analysis.plot_conditions(held_out["conditions"], found["score_name"], ax)
+            ),
+            f"Scores on what training never showed. Chance is {held_out['chance']:.3g}.",
+        )
     if signals is not None:
         points = analysis.constellation(signals).points
         add("signals", pictures.signals_picture(team), "Each concept's signal.")

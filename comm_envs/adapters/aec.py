@@ -39,7 +39,7 @@ class AEC(parallel_to_aec_wrapper):
             buffer = self.env.batch.actions[role][0, index]
             write_action(buffer, action, agent)
             action = buffer.copy()
-            self.env.batch.check_actions()
+            self.env.batch.check_actions(agent)
         super().step(action)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:

@@ -94,7 +94,7 @@ class Seats:
             if self.step_limit:
                 batch.terminated |= idle  # a game that never truncates may read this flag alone
         if self._partner is not None:
-            batch.check_actions()  # before the partners' memory moves on
+            batch.check_actions(self.seat)  # before the partners' memory moves on
             self._let_partners_act(self._partner)
         step = batch.advance()
         if self.step_limit:

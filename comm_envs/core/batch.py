@@ -36,8 +36,8 @@ class Step(NamedTuple):
 
 
 @kernel
-def _first_bad_row(actions: Array, choices: Array, worlds: int) -> int:
-    for row in range(len(actions)):
+def _first_bad_row(actions: Array, choices: Array, first: int, stop: int, worlds: int) -> int:
+    for row in range(first, stop):
         bad = False
         if choices[row] == 0:
             for world in range(worlds):
@@ -101,6 +101,9 @@ class BatchEnv:
         self.flag_rows[0, worlds:] = True  # the padding counts as finished worlds
         self.streams = np.zeros(worlds, np.uint64)
         self._choices = np.repeat([role.choices for role in roles], played).astype(np.float32)
+        self._action_spans, stop = {}, 0
+        for agent, (name, _) in self.seats.items():
+            self._action_spans[agent] = stop, (stop := stop + self.roles[name].action_size)
         self._all_worlds = np.ones(worlds, np.bool_)
         self._started = False
         self._make_views()
@@ -180,10 +183,11 @@ class BatchEnv:
                 )
             buffer[...] = given
 
-    def check_actions(self) -> None:
-        row = _first_bad_row(self.action_rows, self._choices, self.num_worlds)
+    def check_actions(self, agent: str | None = None) -> None:
+        """Refuse NaN, or a choice that does not exist, in one agent's action or in any."""
+        first, stop = self._action_spans[agent] if agent else (0, len(self._choices))
+        row = _first_bad_row(self.action_rows, self._choices, first, stop, self.num_worlds)
         if row >= 0:
-            self.action_rows[:] = 0  # or the fault would be blamed on the next agent to act
             raise self._bad_action(row)
 
     def advance(self) -> Step:
