@@ -22,6 +22,9 @@ class _Intervention:
     def seed(self, seed: int) -> None:
         seed_policy(self._policy, seed)
 
+    def seed_worlds(self, seeds: Array, mask: Mask) -> None:
+        seed_policy(self._policy, seeds, mask)
+
     def reset(self, mask: Mask) -> None:
         self._policy.reset(mask)
 
@@ -75,6 +78,10 @@ class ShuffledSpeech(_Intervention):
     def seed(self, seed: int) -> None:
         super().seed(seed)
         self._seed = seed
+
+    def seed_worlds(self, seeds: Array, mask: Mask) -> None:
+        super().seed_worlds(seeds, mask)
+        self._seed = int(seeds[0])
 
     def reset(self, mask: Mask) -> None:
         super().reset(mask)

@@ -234,7 +234,8 @@ def breed(
                 source = float(pick) if pick < 0 else nodes[rules.outputs + pick, KEY]
                 place, found = _seek(links[:count], 0, source, target)
                 if found:
-                    links[place, ENABLED] = max(links[place, ENABLED], rules.surer)
+                    if rules.surer:
+                        links[place, ENABLED] = 1.0
                 elif not (
                     rules.feed_forward
                     and _leads_to(nodes[:size], links[:count], target, source, marks)
