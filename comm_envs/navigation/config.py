@@ -85,7 +85,6 @@ class NavigationConfig(GameConfig):
             "max_speed * time_step": self.max_speed * self.time_step,
             "target_radius": self.target_radius,
             "sonar_range": self.sonar_range,
-            "hearing_radius": self.hearing_radius or least,
         }
         for name, length in lengths.items():
             if length < least:
