@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.files import PathLike, blaming, document, read_document, write_atomically
+from agents.files import PathLike, blaming, document, read_versioned, write_atomically
 from agents.networks.network import Network
-from agents.networks.population import Candidates
-from agents.tasks import make_task
-from comm_envs.core.evaluation import evaluate
+from agents.task import make_task
 from comm_envs.core.options import Options, fold_keys
 from comm_envs.core.policy import DictPolicy
 from comm_envs.errors import UsageError, nearest
+from comm_envs.evaluation.scores import evaluate
+from comm_envs.registry import game_class
 
 CHAMPION = "champion.json"
 PRETRAINED = Path(__file__).parent / "pretrained"
@@ -40,11 +40,15 @@ class Team(DictPolicy):
         self.options: dict[str, Any] = task.config.as_dict()
         self.origin = dict(origin or {})
         """How it was made."""
-        super().__init__(task.policy(Candidates.of([self.networks])), task.config)
+        if self.networks.keys() != task.wirings.keys():
+            raise UsageError(f"this game needs networks for: {', '.join(task.wirings)}")
+        super().__init__(task.policy_of(self.networks), task.config)
 
     def with_options(self, /, **changes: Any) -> "Team":
         """The same networks, in a game with other options."""
-        return Team(self.env_id, self.networks, self.options | fold_keys(changes), self.origin)
+        changes = fold_keys(changes)
+        kept = game_class(self.env_id).Config.without_idle(self.options | changes)
+        return Team(self.env_id, self.networks, kept | changes, self.origin)
 
     def evaluate(
         self,
@@ -86,7 +90,25 @@ def load(agent: PathLike) -> Team:
             hint = f"did you mean {match!r}?" if match else "`comm-envs list` shows the names"
             raise UsageError(f"{agent} is no run folder, champion file or pretrained team; {hint}")
         path = PRETRAINED / f"{agent}.json"
-    content = read_document(path, "champion")
+    content, version = read_versioned(path, "champion")
     with blaming(path):
         saved = _ChampionFile.parse(content, "field")
-        return Team(saved.env, saved.networks, saved.options, saved.origin)
+        options, networks = game_class(saved.env).Config.without_idle(saved.options), saved.networks
+        if version < 3:
+            roles = make_task(saved.env, **options).contract.roles
+            networks = {
+                name: _without_padding(network, roles[name].choices) if name in roles else network
+                for name, network in networks.items()
+            }
+        return Team(saved.env, networks, options, saved.origin)
+
+
+def _without_padding(network: Network, choices: tuple[int, ...]) -> Network:
+    """Formats 1 and 2 gave every choice as many outputs as the largest. The spare ones hide."""
+    most = max(choices)
+    if most == min(choices) or network.outputs != most * len(choices):
+        return network
+    real = [group * most + each for group, count in enumerate(choices) for each in range(count)]
+    order = real + sorted(set(range(network.outputs)) - set(real))
+    keys = {old: new for new, old in enumerate(order)}
+    return network.replace(outputs=len(real), **network.renumbered(keys))

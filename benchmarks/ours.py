@@ -11,6 +11,7 @@ from timing import parallel_rate, per_second
 
 import agents
 import comm_envs
+from agents.evolution.scoring import team_episodes
 
 
 def _episodes(
@@ -96,7 +97,10 @@ def evolution(game: str, warm_up: int = 0, span: int = 1, **request: Any) -> tup
     for _ in range(warm_up):
         run.step()
     rate = per_second(lambda: [run.step() for _ in range(span)], span)
-    episodes = run.evolver.ask().size * run.task.trials(run.settings.trials)[1]
+    episodes = (
+        run.learner.searches[0].evolver.ask().size
+        * team_episodes(run.task, run.learner.settings.trials)[1]
+    )
     return rate, rate * episodes * run.task.config.episode_steps
 
 

@@ -10,6 +10,6 @@ from comm_envs.registry import register_game
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-register_game("SignalGame-v0", "comm_envs.signaling.game:SignalGame")
-register_game("ReferentialGame-v0", "comm_envs.signaling.game:ReferentialGame")
-register_game("PioneerNavigation-v0", "comm_envs.navigation.game:PioneerNavigation")
+register_game("SignalGame-v0", "comm_envs.games.signaling.game:SignalGame")
+register_game("ReferentialGame-v0", "comm_envs.games.referential.game:ReferentialGame")
+register_game("PioneerNavigation-v0", "comm_envs.games.navigation.game:PioneerNavigation")

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import functools
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import pettingzoo
 
-from comm_envs.errors import unknown
+from comm_envs.errors import UsageError, unknown
 
 if TYPE_CHECKING:
     from comm_envs.core.batch import BatchEnv
+
+ENTRY_POINT_GROUP = "comm_envs.games"
 
 _GAMES: dict[str, str | type[BatchEnv]] = {}
 
 
 def register_game(env_id: str, game: str | type[BatchEnv]) -> None:
     """Offer a `BatchEnv` subclass, or its "module:Class" path, through every interface."""
-    _GAMES[env_id] = game
+    is_new, _GAMES[env_id] = env_id not in _GAMES, game
+    if not is_new:
+        return  # the libraries hold only the id
     kwargs = {"env_id": env_id}
     gymnasium.register(
         env_id,
@@ -30,15 +35,42 @@ def register_game(env_id: str, game: str | type[BatchEnv]) -> None:
     pettingzoo.register("aec", env_id, "comm_envs.adapters.aec:AEC", kwargs=kwargs)
 
 
+@functools.cache
+def _register_installed() -> None:
+    """Not done on import, since reading every package's metadata takes ten times as long."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        if entry.name not in _GAMES:
+            register_game(entry.name, entry.value)
+
+
 def game_ids() -> list[str]:
+    """The ids of all games, after registering those of installed packages."""
+    _register_installed()
     return list(_GAMES)
 
 
+def resolved(named: str | type) -> Any:
+    """A class that code has named, by itself or by its path. Never pass text from a file."""
+    return pkgutil.resolve_name(named) if isinstance(named, str) else named
+
+
 def game_class(env_id: str) -> type[BatchEnv]:
-    if env_id not in _GAMES:
-        raise unknown("environment", env_id, _GAMES)
-    game = _GAMES[env_id]
-    return pkgutil.resolve_name(game) if isinstance(game, str) else game
+    from comm_envs.core.batch import BatchEnv
+
+    if env_id not in _GAMES and env_id not in game_ids():
+        raise UsageError(
+            f"{unknown('environment', env_id, _GAMES)} (for a game of your own, add "
+            "--import MODULE to the command, or import its module first in Python)"
+        )
+    try:
+        game = resolved(_GAMES[env_id])
+    except (ImportError, AttributeError) as error:
+        raise UsageError(f"{env_id} is registered as {_GAMES[env_id]}, but {error}") from error
+    if not (isinstance(game, type) and issubclass(game, BatchEnv) and hasattr(game, "Config")):
+        raise UsageError(f"{env_id} must name a subclass of BatchEnv that has a Config")
+    return game
 
 
 def make_batch(env_id: str, num_worlds: int, **options: Any) -> BatchEnv:

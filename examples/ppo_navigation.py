@@ -12,21 +12,6 @@ from comm_envs.adapters.sb3 import SB3VecEnv
 GAME = "PioneerNavigation-v0"
 
 
-class SharedPolicy:
-    """A trained model as a comm_envs policy: each robot acts on its own observation."""
-
-    def __init__(self, model: PPO) -> None:
-        self.model = model
-
-    def reset(self, mask: np.ndarray) -> None:
-        """It has no memory."""
-
-    def act(self, observations: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        seen = observations["robot"]
-        actions, _ = self.model.predict(seen.reshape(-1, 13), deterministic=True)
-        return {"robot": actions.reshape(*seen.shape[:2], 3)}
-
-
 class OwnCredit(VecEnvWrapper):
     """Pays each robot for its own time on a target too: a shared reward hides who earned it."""
 
@@ -52,7 +37,7 @@ def main(steps: int = 2_000_000, seed: int = 0) -> float:
         seed=seed,
     )
     model.learn(steps)
-    fitness = comm_envs.play_test(GAME, SharedPolicy(model)).scores.mean()
+    fitness = comm_envs.play_test(GAME, comm_envs.sb3_policy(GAME, model)).scores.mean()
     print(f"fitness on unseen layouts: {fitness:.3f}")
     return fitness
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 import comm_envs
 from comm_envs import analysis
-from comm_envs.core.intervals import mean_interval, share_interval
+from comm_envs.evaluation.intervals import mean_interval, share_interval
 
 PULSE = np.array([0, 1, 3, 2, 1.0])
 
@@ -166,7 +166,6 @@ def test_intervals_equal_scipys():
         lambda: analysis.minimum_distance([[1, 2], [3]]),
         lambda: analysis.mutual_information([0, 1], [0, 1, 2]),
         lambda: analysis.concept_signals(NAVIGATION, "random"),
-        lambda: analysis.robot_lexicon(SIGNAL, "random"),
     ],
 )
 def test_bad_arrays_are_refused(call):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import agents
+import comm_envs
 from agents.studies.sweep import _planned
 
 ROOT = Path(__file__).parents[1]
@@ -71,6 +72,32 @@ def test_imports_run_down_the_architectures_tables(package):
             assert (package, top) != ("comm_envs", "agents"), source
             if top == package and own in depth and part in depth and own != part:
                 assert depth[own] < depth[part], f"{source} imports {part}"
+
+
+def test_no_general_module_imports_or_names_a_game():
+    ours = [
+        env for env in map(default_batch, comm_envs.game_ids()) if "comm_envs" in str(type(env))
+    ]
+    names = {type(env).__name__ for env in ours} | {type(env.config).__name__ for env in ours}
+    roles = {role for env in ours for role in env.roles}
+    assert len(ours) >= 3
+    particular = {"games", "presets", "papers", "pretrained"}
+    for source in (*ROOT.glob("comm_envs/**/*.py*"), *ROOT.glob("agents/**/*.py*")):
+        is_list_of_plug_ins = source == ROOT / "comm_envs/__init__.py"
+        is_particular = (
+            particular & set(source.relative_to(ROOT).parts) and source.stem != "neutral"
+        )
+        if source.suffix == ".pyc" or is_particular or is_list_of_plug_ins:
+            continue
+        code = source.read_text()
+        assert not [name for name in names if name in code], source
+        assert not re.search(r"comm_envs\.games\.|presets\.(?!neutral)", code), source
+        texts = {node.value for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Constant)}
+        assert not texts & roles, source
+
+
+def default_batch(env_id):
+    return comm_envs.make_batch(env_id, 1)
 
 
 def test_every_form_of_import_is_seen():

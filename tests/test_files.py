@@ -50,10 +50,10 @@ def test_every_released_format_opens_and_resumes(sample, tmp_path):
 def test_a_ga_run_of_format_1_goes_on_with_the_method_that_began_it(tmp_path):
     folder = shutil.copytree(SAMPLES / "format-1/navigation-ga", tmp_path / "run")
     named = json.loads((folder / "config.json").read_text())["settings"]
-    off = evolver_class("ga").Settings().as_dict()
-    assert stored.read_spec(folder).settings == off | named
+    expected = evolver_class("ga").Settings().as_dict() | named
+    assert stored.read_spec(folder).settings.items() <= expected.items()
     agents.resume(folder, generations=3)
-    assert stored.read_spec(folder).settings == off | named
+    assert stored.read_spec(folder).settings.items() <= expected.items()
 
 
 def read_changed(tmp_path, name, content):

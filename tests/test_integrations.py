@@ -6,6 +6,7 @@ import pettingzoo
 import pytest
 from games import NAVIGATION, SIGNAL
 
+import comm_envs
 from comm_envs import UsageError
 
 
@@ -142,3 +143,26 @@ def test_rllibs_wrappers_play_whole_episodes(game):
                 steps += len(actions)
                 done = terminated["__all__"] or truncated["__all__"]
             assert steps == (20 if game == SIGNAL else 800)
+
+
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_a_trained_model_plays_as_a_policy_as_it_does_in_its_own_loop(sb3_env, recurrent):
+    options = {"max_cycles": 8, "physics": "compiled"}
+    env = sb3_env(NAVIGATION, 3, seat="all", **options)
+    if recurrent:
+        model = pytest.importorskip("sb3_contrib").RecurrentPPO("MlpLstmPolicy", env, seed=0)
+    else:
+        model = pytest.importorskip("stable_baselines3").PPO("MlpPolicy", env, seed=0)
+    policy = comm_envs.sb3_policy(NAVIGATION, model, **options)
+    batch = comm_envs.make_batch(NAVIGATION, 3, **options)
+    comm_envs.rollout(batch, policy, 9)  # whose memory must be gone
+    played = comm_envs.record(batch, policy, np.arange(3)).actions["robot"]
+    env.seed(0)
+    seen, memory = env.reset(), None
+    for ours in played:
+        actions, memory = model.predict(seen, memory, deterministic=True)
+        assert ours.reshape(12, 3) == pytest.approx(actions, abs=1e-7)
+        seen = env.step(actions)[0]
+    gymnasium.make(NAVIGATION, partner=policy, **options).reset(seed=0)
+    with pytest.raises(UsageError, match="no role"):
+        comm_envs.sb3_policy(SIGNAL, model)

@@ -7,7 +7,7 @@ from scipy import stats
 from test_nulls_and_ceilings import Mute, Unseeded
 
 import comm_envs
-from comm_envs.core.intervals import mean_interval, share_interval, share_loss_interval
+from comm_envs.evaluation.intervals import mean_interval, share_interval, share_loss_interval
 
 every_count = pytest.mark.parametrize("count", [24, 100, 2000])
 

@@ -9,7 +9,7 @@ from games import NAVIGATION, SIGNAL
 
 import agents
 import comm_envs
-from agents.tasks import task as tasks
+from agents.evolution import scoring
 from comm_envs import UsageError, analysis
 
 PYMUNK = {"physics": "pymunk"}
@@ -86,7 +86,7 @@ def test_the_slowest_robot_that_is_allowed_moves_and_does_not_stall(physics):
 
 def test_an_evaluation_picks_batches_that_fit(monkeypatch):
     monkeypatch.setattr("comm_envs.core.batch.MAX_BATCH_BYTES", 10**7)
-    monkeypatch.setattr("comm_envs.core.evaluation.MAX_BATCH_BYTES", 10**7)
+    monkeypatch.setattr("comm_envs.evaluation.episodes.MAX_BATCH_BYTES", 10**7)
     assert comm_envs.evaluate(NAVIGATION, "protocol", 40, max_cycles=2)["episodes"] == 40
 
 
@@ -94,11 +94,11 @@ def test_a_teams_episodes_are_played_in_parts_that_fit(monkeypatch):
     options = {"vocabulary_size": 256, "decoding": "classification", "noise": 0.1}
     request = {"env": SIGNAL, "algorithm": "ga", "options": options, "settings": {"population": 4}}
     run = agents.Run(request)
-    teams = run.evolver.ask()
-    whole = run.task.score(teams, run.settings, 0).fitness
-    monkeypatch.setattr(tasks, "_BATCH_BYTES", 10**6)
+    teams = run.learner.searches[0].evolver.ask()
+    whole = run.learner.searches[0].scorer.score(teams, 0).fitness
+    monkeypatch.setattr(scoring, "_BATCH_BYTES", 10**6)
     tracemalloc.start()
-    in_parts = agents.Run(request).task.score(teams, run.settings, 0).fitness
+    in_parts = agents.Run(request).learner.searches[0].scorer.score(teams, 0).fitness
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert in_parts.tolist() == whole.tolist()

@@ -150,7 +150,11 @@ def test_the_population_stays_at_twenty_where_the_library_gives_up(amounts):
 
 def test_every_pair_plays_and_each_genome_keeps_its_best_score():
     settings = {"population": 4, "neat": {"receiver": {"pop_size": 5}}}
-    evolver = agents.Run(agents.make_spec({"env": SIGNAL, "settings": settings})).evolver
+    evolver = (
+        agents.Run(agents.make_spec({"env": SIGNAL, "settings": settings}))
+        .learner.searches[0]
+        .evolver
+    )
     members = evolver.ask().members
     assert sorted(zip(*members.values(), strict=True)) == [
         (s, r) for s in range(4) for r in range(5)
@@ -167,10 +171,10 @@ def test_stagnant_populations_start_anew_and_the_state_does_not_grow():
     sizes = []
     while not run.finished:
         run.step()
-        assert run.evolver.ask().size == 400
+        assert run.learner.searches[0].evolver.ask().size == 400
         if run.generations % 100 == 0:
-            sizes.append(len(repr(run.evolver.state())))
-    assert run.evolver.restarts >= 5
+            sizes.append(len(repr(run.learner.searches[0].evolver.state())))
+    assert run.learner.searches[0].evolver.restarts >= 5
     assert np.median(sizes[-5:]) < 1.5 * np.median(sizes[:5])
 
 
@@ -212,4 +216,4 @@ def test_the_population_keeps_its_size_among_many_species(elitism, least):
     run = agents.Run({"env": SIGNAL, "options": options, "settings": {"neat": neat}})
     for _ in range(40):
         run.step()
-        assert run.evolver.ask().size == 400
+        assert run.learner.searches[0].evolver.ask().size == 400

@@ -10,8 +10,14 @@ import agents
 import comm_envs
 from agents import Candidates, Network
 from agents.networks.network import ACTIVATIONS, AGGREGATIONS
-from agents.networks.policy import NetworkPolicy, Wiring
+from agents.networks.policy import NetworkPolicy
 from agents.networks.topology import Topology
+from agents.networks.wiring import Style, Wiring
+from comm_envs.core.contract import Contract
+
+
+def clipping(role, dtype=np.float32):
+    return Wiring.of(Contract({"agent": role}), "agent", Style(dtype=dtype, stretches=False))
 
 
 def random_network(rng, update, dt, activations, aggregations):
@@ -49,7 +55,7 @@ def check_against_reference(seed, update, dt, count, worlds, dtype, activations,
     members = rng.integers(4, size=6)
     teams = Candidates({"agent": agents.Population.of(networks)}, {"agent": members})
     role = comm_envs.Role(count, Box(-1, 1, (3,)), Box(-1e30, 1e30, (2,)))
-    policy = NetworkPolicy({"agent": Wiring(role, dtype, stretches=False)}, teams)
+    policy = NetworkPolicy({"agent": clipping(role, dtype)}, teams)
     inputs = rng.uniform(-1, 1, (3, 6 * worlds, count, 3)).astype(np.float32)
     policy.reset(np.ones(6 * worlds, bool))
     actions = np.array([policy.act({"agent": step})["agent"].copy() for step in inputs])
@@ -174,7 +180,7 @@ def test_a_neuron_without_memory_forgets_a_huge_value(update, activation, weight
         connections=[{"source": -1, "target": 0, "weight": weight}],
     )
     role = comm_envs.Role(1, Box(0, 1, (1,)), Box(-1e30, 1e30, (1,)))
-    policy = NetworkPolicy({"a": Wiring(role, stretches=False)}, Candidates.of([{"a": network}]))
+    policy = NetworkPolicy({"a": clipping(role)}, Candidates.of([{"a": network}]))
     policy.reset(np.ones(1, bool))
     trace = [policy.act({"a": np.full((1, 1, 1), fed)})["a"].item() for fed in (0, 1, 0)]
     assert trace == pytest.approx(expected, rel=1e-5)

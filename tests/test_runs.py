@@ -162,11 +162,12 @@ def test_scores_depend_on_neither_threads_nor_batching():
     run = agents.Run(
         agents.make_spec({"env": NAVIGATION, "options": SHORT, "settings": {"trials": 40}})
     )
-    teams, before = run.evolver.ask(), comm_envs.set_threads(3)
-    together = run.task.score(teams, run.settings, 0).fitness
+    teams, before = run.learner.searches[0].evolver.ask(), comm_envs.set_threads(3)
+    together = run.learner.searches[0].scorer.score(teams, 0).fitness
     comm_envs.set_threads(before)
     alone = [
-        run.task.score(teams.select([team]), run.settings, 0).fitness[0] for team in (0, 41, 99)
+        run.learner.searches[0].scorer.score(teams.select([team]), 0).fitness[0]
+        for team in (0, 41, 99)
     ]
     assert together[[0, 41, 99]].tolist() == alone
 
@@ -226,7 +227,11 @@ def test_robots_learn_to_find_targets(algorithm):
 
 @pytest.mark.parametrize("algorithm", ["ga", "neat"])
 def test_a_quiet_start_has_no_hearing_or_speech_weights(algorithm):
-    teams = agents.Run(agents.make_spec({"env": NAVIGATION, "algorithm": algorithm})).evolver.ask()
+    teams = (
+        agents.Run(agents.make_spec({"env": NAVIGATION, "algorithm": algorithm}))
+        .learner.searches[0]
+        .evolver.ask()
+    )
     for link in teams.networks(7)["robot"].connections:
         assert (link.weight == 0) == (link.source < -9 or link.target == 2)
 
@@ -326,12 +331,15 @@ def test_any_saved_control_team_acts_as_it_did_when_chosen(control, feed_forward
         {"env": NAVIGATION, "algorithm": "neat", "options": options, "settings": settings}
     )
     for _ in range(40):
-        run.evolver.tell(np.zeros(run.evolver.ask().size))
-    teams, env = run.evolver.ask(), comm_envs.make_batch(NAVIGATION, 4, **options)
+        run.learner.searches[0].evolver.tell(np.zeros(run.learner.searches[0].evolver.ask().size))
+    teams, env = (
+        run.learner.searches[0].evolver.ask(),
+        comm_envs.make_batch(NAVIGATION, 4, **options),
+    )
     for networks in map(teams.networks, range(30)):
         chosen, saved = (
             comm_envs.record(env, agents.Team(NAVIGATION, each, options), 0).states
-            for each in (networks, run.task.portable(networks))
+            for each in (networks, run.task.preset.as_saved(networks))
         )
         assert np.array_equal(chosen, saved)
 

@@ -10,12 +10,16 @@ import agents
 import comm_envs
 from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
 from agents.networks.population import Candidates
-from agents.studies import navigation as study
+from agents.papers import navigation as study
 from comm_envs.core.seeds import Purpose
 
 
 def search(env=NAVIGATION, algorithm="ga", **settings):
-    return agents.Run({"env": env, "algorithm": algorithm, "settings": settings}).evolver
+    return (
+        agents.Run({"env": env, "algorithm": algorithm, "settings": settings})
+        .learner.searches[0]
+        .evolver
+    )
 
 
 def weights(teams, team):
@@ -64,10 +68,14 @@ def test_three_methods_make_a_fixed_topology_evolver():
 
 
 def test_the_warm_up_raises_the_penalty_to_the_games_own():
-    task = agents.make_task(NAVIGATION, crowding_penalty=2, arena_size=6)
-    evolver, penalties = search(population=4, warm_up=12, tryouts=2, tryout_length=15), []
+    options = {"crowding_penalty": 2, "arena_size": 6}
+    settings = {"population": 4, "warm_up": 12, "tryouts": 2, "tryout_length": 15}
+    (side,) = agents.Run(
+        {"env": NAVIGATION, "options": options, "settings": settings}
+    ).learner.searches
+    evolver, penalties = side.evolver, []
     for _ in range(32):
-        config = task.for_learners(evolver.maturity).config
+        config = side.training_scorer.config
         assert config.arena_size == 6
         penalties.append(config.crowding_penalty)
         evolver.ask(), evolver.tell(np.zeros(4))
@@ -91,8 +99,8 @@ def test_a_warm_up_never_flatters_the_champion(validate_every):
     purpose = Purpose.VALIDATION if validate_every else Purpose.TRAINING
     context = (0,) if validate_every else (0, gentle.champion.generation)
     champion = Candidates.of([gentle.champion.networks])
-    rescored = strict.task.score(champion, gentle.settings, *context, purpose=purpose)
-    assert rescored.fitness[0] == gentle.champion.fitness
+    rescored = strict.learner.searches[0].scorer.score(champion, *context, purpose=purpose)
+    assert rescored.merit(gentle.learner.settings)[0] == gentle.champion.fitness
 
 
 def test_the_success_bonus_guides_selection_and_stays_out_of_reports():
@@ -135,9 +143,11 @@ def test_linked_mutations_move_all_ears_and_both_wheels(linkage):
 def test_linkage_ties_the_ears_of_any_game(linkage):
     options = {"channels": 2}
     settings = {"population": 50, "survivors": 0.02, "linkage": linkage, "hidden": 0}
-    evolver = agents.Run(
-        {"env": SIGNAL, "algorithm": "ga", "options": options, "settings": settings}
-    ).evolver
+    evolver = (
+        agents.Run({"env": SIGNAL, "algorithm": "ga", "options": options, "settings": settings})
+        .learner.searches[0]
+        .evolver
+    )
 
     def ears(teams, team):
         links = teams.networks(team)["receiver"].connections

@@ -49,7 +49,8 @@ def test_discrete_and_box_actions_agree():
 )
 def test_observations_are_laid_out_as_documented(amplitude, heard):
     """In PettingZoo 1207, observations were not laid out as the documentation said."""
-    env = pettingzoo.make("parallel", SIGNAL, amplitude=amplitude, max_amplitude=50)
+    bound = {"max_amplitude": 50} if amplitude == "unlimited" else {}
+    env = pettingzoo.make("parallel", SIGNAL, amplitude=amplitude, **bound)
     seen, _ = env.reset(options={"concept": 3})
     assert (seen["sender_0"], seen["receiver_0"]) == (np.float32(0.6), 0)
     for sent, expected in zip((560, -3, 0.25), heard, strict=True):
@@ -113,7 +114,7 @@ def test_the_scripted_pair_succeeds_and_falls_to_chance_when_cut(game, options):
     scores = [each["score"]["mean"] for each in report["conditions"].values()]
     assert scores[0] == 1
     assert scores[1:] == pytest.approx(
-        [1 / (config.shown or len(config.drawn))] * len(scores[1:]), abs=0.03
+        [1 / min(config.answers, len(config.drawn))] * len(scores[1:]), abs=0.03
     )
 
 

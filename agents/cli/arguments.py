@@ -5,17 +5,17 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from agents.cli.catalog import option_rows, setting_rows
+from agents.cli.catalog import setting_rows
+from agents.cli.imports import policy_maker
 from agents.files import read_toml
+from agents.players import Player, player
 from agents.runs.folder import read_config
 from agents.runs.spec import RunSpec, as_request, make_spec, merged
-from agents.team import load
 from comm_envs.core.options import fold_keys
-from comm_envs.core.policy import PolicyLike, scripted_names
-from comm_envs.errors import UsageError, nearest, unknown
-from comm_envs.registry import game_class, game_ids
+from comm_envs.errors import UsageError
+from comm_envs.registry import game_class
 
 
 def _value(text: str) -> Any:
@@ -70,12 +70,17 @@ def _without_in_roles(table: dict[str, Any], keys: Any, depth: int = 0) -> dict[
 
 
 def _point_out_misplaced(typed: dict[str, Any]) -> None:
-    homes = {row["setting"]: "--tune {}=..." for row in setting_rows()}
-    homes |= {row["option"]: "--set {}=..." for game in game_ids() for row in option_rows(game)}
-    homes |= dict.fromkeys(("algorithm", "seed", "generations"), "--{} ...")
-    for flag, table in (("--set", "options"), ("--tune", "settings")):
-        for name in typed[table]:
-            if not homes.get(name, flag).startswith(flag):
+    options = set(game_class(typed["env"]).Config.model_fields) if "env" in typed else set()
+    settings = (
+        {row["setting"] for row in setting_rows()}
+        if typed["options"] or typed["settings"]
+        else set()
+    )
+    homes = dict.fromkeys(settings, "--tune {}=...") | dict.fromkeys(options, "--set {}=...")
+    homes = dict.fromkeys(("algorithm", "seed", "generations"), "--{} ...") | homes
+    for flag, table, own in (("--set", "options", options), ("--tune", "settings", settings)):
+        for name in typed[table].keys() - own:
+            if name in homes and "env" in typed:
                 raise UsageError(f"{flag} does not take {name}: use {homes[name].format(name)}")
 
 
@@ -84,20 +89,10 @@ def unused_folder(stem: str) -> Path:
     return next(path for name in names if not (path := Path("runs", name)).exists())
 
 
-class Player(NamedTuple):
-    env_id: str
-    policy: PolicyLike
-    options: dict[str, Any]
-
-
-def player(agent: str, changes: list[str] | None) -> Player:
-    """A saved team, or "ID" or "ID:NAME" for a game's scripted one, with `--set` applied."""
+def named_player(agent: str, changes: list[str] | None, policy: str | None) -> Player:
+    """What AGENT stands for, with `--set` applied. With `--policy`, AGENT is a game's id."""
     options = assignments("--set", changes)
-    env_id, _, name = agent.partition(":")
-    if env_id in game_ids() and not Path(agent).exists():
-        game = game_class(env_id)
-        return Player(env_id, name or scripted_names(game)[0], game.Config.parse(options).as_dict())
-    if nearest(env_id, game_ids(), cutoff=0.85) and not Path(agent).exists():
-        raise unknown("environment", env_id, game_ids())
-    team = load(agent).with_options(**options)
-    return Player(team.env_id, team, team.options)
+    if policy is None:
+        return player(agent, options)
+    maker = policy_maker(policy)  # first, since its module may register the game
+    return player(maker(game_class(agent).Config.parse(options)), options, agent)

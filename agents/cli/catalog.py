@@ -5,17 +5,17 @@ import json
 from typing import Any, get_args
 
 from agents.evolvers import ALGORITHMS, evolver_class
+from agents.presets.neutral import Preset
 from agents.runs.spec import make_spec
-from agents.tasks import make_task
 from agents.team import load, pretrained_names
 from comm_envs.core.policy import scripted_names
-from comm_envs.registry import game_class, game_ids
+from comm_envs.registry import game_class, game_ids, resolved
 
 Rows = list[dict[str, Any]]
 
 
 def _typed(value: Any) -> str:
-    return "none" if value is None else json.dumps(value).strip('"')
+    return "none" if value is None else json.dumps(value, default=str).strip('"')
 
 
 def _first_line(owner: type) -> str:
@@ -62,6 +62,8 @@ def setting_rows() -> Rows:
     for name, field in {
         name: field for own in fields.values() for name, field in own.items()
     }.items():
+        if field.description is None:
+            continue
         users = [algorithm for algorithm, own in fields.items() if name in own]
         owners = "all" if len(users) == len(fields) else ", ".join(users)
         rows.append(
@@ -93,7 +95,7 @@ def sections() -> dict[str, Rows]:
     games = [
         {
             "id": env_id,
-            "algorithm": make_task(env_id).default_algorithm,
+            "algorithm": resolved(game_class(env_id).baseline_preset or Preset).algorithm,
             "scripted teams": ", ".join(scripted_names(game_class(env_id))),
             "game": _first_line(game_class(env_id)),
         }

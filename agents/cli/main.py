@@ -12,6 +12,8 @@ import typer
 from typer import Argument, Option
 
 import agents
+from agents.cli.imports import import_flags, import_modules
+from agents.papers import DEMO, DEMO_TITLE, PAPERS
 
 app = typer.Typer(
     help="Evolve agents that communicate, and test whether they really do.",
@@ -34,6 +36,21 @@ StudyOut = Annotated[Path, Option(help="The folder for results; finished runs th
 Jobs = Annotated[int | None, Option(help="Local worker processes. [default: one for each core]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
+Imports = Annotated[
+    list[str] | None,
+    Option(
+        "--import",
+        metavar="MODULE",
+        callback=import_modules,
+        help="A module or .py file that registers your own games.",
+    ),
+]
+OwnPolicy = Annotated[
+    str | None,
+    Option(
+        "--policy", metavar="MODULE:NAME", help="Play the game ID with NAME(config), your policy."
+    ),
+]
 
 
 def _print_json(result: object) -> None:
@@ -51,7 +68,7 @@ def _carry_out(folder: Path, as_json: bool, work: Callable[..., dict[str, Any]])
                 )
             )
     except KeyboardInterrupt:
-        hint = f" Go on with: comm-envs resume {shlex.quote(str(folder))}"
+        hint = f" Go on with: comm-envs resume {shlex.quote(str(folder))}{import_flags()}"
         print(f"Stopped.{hint if folder.exists() else ''}", file=sys.stderr)
         raise typer.Exit(130) from None
     if as_json:
@@ -65,15 +82,16 @@ def demo(
     out: RunOut = None,
     seed: Annotated[int, Option(help="Decides the run.")] = 0,
     as_json: AsJson = False,
+    imports: Imports = None,
 ) -> None:
     """Evolve a small language in seconds and show it."""
     if not as_json:
-        print("A sender and a receiver evolve signals in [0, 1] for five concepts.")
-    evolve("SignalGame-v0", changes=["amplitude=limited"], seed=seed, out=out, as_json=as_json)
+        print(DEMO_TITLE)
+    evolve(**DEMO, seed=seed, out=out, as_json=as_json)
 
 
 @app.command("list")
-def list_(as_json: AsJson = False) -> None:
+def list_(as_json: AsJson = False, imports: Imports = None) -> None:
     """Environments, their options, algorithms and pretrained agents."""
     from agents.cli import catalog, output
 
@@ -88,7 +106,7 @@ def list_(as_json: AsJson = False) -> None:
 def evolve(
     env: Annotated[str | None, Argument(metavar="ID", help="An environment's id.")] = None,
     algorithm: Annotated[
-        str | None, Option(help="neat, ga, es or cmaes. [default: neat; ga for navigation]")
+        str | None, Option(help="neat, ga, es or cmaes. [default: the game's; see list]")
     ] = None,
     changes: Sets = None,
     tune: Annotated[
@@ -102,6 +120,7 @@ def evolve(
     generations: Annotated[int | None, Option(help="The most generations to run.")] = None,
     out: RunOut = None,
     as_json: AsJson = False,
+    imports: Imports = None,
 ) -> None:
     """Evolve a team into a run folder. Ctrl-C saves and stops."""
     from agents.cli.arguments import assignments, run_spec, unused_folder
@@ -122,6 +141,7 @@ def resume(
     folder: Annotated[Path, Argument(metavar="DIR", help="A run folder.")],
     generations: Annotated[int | None, Option(help="Raise the run's budget to this.")] = None,
     as_json: AsJson = False,
+    imports: Imports = None,
 ) -> None:
     """Finish a stopped run, exactly as if it had never stopped."""
     _carry_out(
@@ -137,13 +157,15 @@ def evaluate(
     episodes: Episodes = 1000,
     changes: Sets = None,
     seed: TestSeed = 0,
+    own_policy: OwnPolicy = None,
     as_json: AsJson = False,
+    imports: Imports = None,
 ) -> None:
     """Score a team on test episodes, with its channel intact, cut, shuffled and held."""
     import comm_envs
     from agents.cli import arguments, output
 
-    env_id, policy, options = arguments.player(agent, changes)
+    env_id, policy, options = arguments.named_player(agent, changes, own_policy)
     with output.progress_bar("condition") as update:
         report = comm_envs.evaluate(env_id, policy, episodes, seed, progress=update, **options)
     if as_json:
@@ -159,13 +181,15 @@ def watch(
     episodes: Annotated[int | None, Option(help="How many episodes to show.")] = None,
     changes: Sets = None,
     seed: TestSeed = 0,
+    own_policy: OwnPolicy = None,
     as_json: AsJson = False,
+    imports: Imports = None,
 ) -> None:
     """Watch a team. Space pauses, right steps, up and down set the speed, N skips, Q quits."""
     import comm_envs
     from agents.cli import arguments
 
-    env_id, policy, options = arguments.player(agent, changes)
+    env_id, policy, options = arguments.named_player(agent, changes, own_policy)
     comm_envs.watch(env_id, policy, out, episodes, seed, **options)
     if as_json:
         _print_json({"out": out and str(out)})
@@ -177,19 +201,27 @@ def watch(
 def analyze(
     teams: Annotated[
         list[str],
-        Argument(metavar="AGENT...", help="Run folders, champion files or pretrained names."),
+        Argument(metavar="AGENT...", help=_AGENT),
     ],
     out: Annotated[Path | None, Option(help="The report's folder. [default: under runs/]")] = None,
     episodes: Episodes = 1000,
     changes: Sets = None,
+    own_policy: OwnPolicy = None,
     as_json: AsJson = False,
+    imports: Imports = None,
 ) -> None:
     """Measure how teams communicate, and write a report with plots."""
     from agents.cli import arguments, output
     from agents.studies.analyze import headline
 
     folder = out or arguments.unused_folder("analysis")
-    found = agents.analyze(teams, folder, episodes, arguments.assignments("--set", changes))
+    options = arguments.assignments("--set", changes)
+    if own_policy is None:
+        found = agents.analyze(teams, folder, episodes, options)
+    else:  # the first argument is its game, and any others are teams to compare it with
+        env_id, policy, _ = arguments.named_player(teams[0], changes, own_policy)
+        named = {own_policy: policy} | {name: name for name in teams[1:]}
+        found = agents.analyze(named, folder, episodes, options, env_id)
     if as_json:
         _print_json(found)
         return
@@ -216,6 +248,7 @@ def sweep(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
+    imports: Imports = None,
 ) -> None:
     """Run a grid of settings times seeds, on all cores or on a cluster."""
     from agents.cli import output
@@ -232,12 +265,13 @@ def sweep(
 
 @app.command()
 def reproduce(
-    paper: Annotated[str, Argument(metavar="signaling|navigation", help="Which paper.")],
+    paper: Annotated[str, Argument(metavar="PAPER", help=f"{' or '.join(PAPERS)}.")],
     out: StudyOut,
     quick: Annotated[bool, Option("--quick", help="A small version, in under a minute.")] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
+    imports: Imports = None,
 ) -> None:
     """Run a paper's experiments, and write a report with our results beside its own."""
     from agents.cli import output

@@ -6,19 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
+from agents.cli.imports import import_flags
 from agents.runs.folder import read_spec
-from agents.team import Team, load
-from comm_envs.analysis.codes import concept_accuracies, concept_signals, symbols_or_samples
-from comm_envs.registry import game_class
-from comm_envs.signaling.game import SignalGame
+from agents.team import load
+from comm_envs.analysis.language import language_of
+from comm_envs.registry import make_batch
 
-_MOST_CONCEPTS = 20
-_BARS = "▁▂▃▄▅▆▇█"
+_BARS_IN_ASCII = str.maketrans("▁▂▃▄▅▆▇█", "01234567")
 
 
 def say(text: str = "") -> None:
@@ -32,10 +30,16 @@ def table(rows: Sequence[Mapping[str, Any]], title: str | None = None) -> None:
     )
     for column in columns:
         grid.add_column(column, overflow="fold")
+    console = Console(markup=False, highlight=False, emoji=False)
+    bars = {} if console.encoding.startswith("utf") else _BARS_IN_ASCII
     for row in rows:
         cells = ("" if row.get(column) is None else row[column] for column in columns)
-        grid.add_row(*(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells))
-    console = Console(markup=False, highlight=False, emoji=False)
+        grid.add_row(
+            *(
+                f"{cell:.4g}" if isinstance(cell, float) else str(cell).translate(bars)
+                for cell in cells
+            )
+        )
     console.width = console.width if console.is_terminal else 200
     console.print(grid)
 
@@ -86,44 +90,31 @@ def evaluation(report: Mapping[str, Any]) -> None:
     _conditions(report["env"], report["score_name"], report, report["backend"])
     if "held_out" in report:
         _conditions("Held out", report["score_name"], report["held_out"], report["backend"])
+    for side, estimate in report.get("other_sides", {}).items():
+        say(f"The side {side} earns {_interval(estimate, '.3f', False)} against this team.")
     left_out = report.get("left_out", {})
     for reason in dict.fromkeys(left_out.values()):
         names = ", ".join(name for name in left_out if left_out[name] == reason)
         say(f"Left out, since {reason}: {names}.")
 
 
-def _vocabulary(team: Team) -> None:
-    accuracies = concept_accuracies(team.env_id, team, **team.options)
-    signals = concept_signals(team.env_id, team, **team.options)
-    signals = symbols_or_samples(signals, team.options["alphabet"])[:, :40, 0].astype(float)
-    heights = np.rint((signals - signals.min()) / (np.ptp(signals) or 1) * (len(_BARS) - 1))
-    bars = _BARS if Console().encoding.startswith("utf") else "01234567"
-    trained = team.options["concepts"] or range(len(signals))
-    table(
-        [
-            {
-                "concept": f"{concept}{'' if concept in trained else ' (held out)'}",
-                "signal": "".join(bars[int(height)] for height in heights[concept]),
-                "understood": f"{accuracy:.0%}",
-            }
-            for concept, accuracy in enumerate(accuracies[:_MOST_CONCEPTS])
-        ]
-    )
-    say(f"Vocabulary accuracy: {accuracies.mean():.1%}")
-
-
 def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
     team, count = load(folder), summary["generations"]
     generations = f"{count:,} generation{'s' * (count != 1)}"
-    if issubclass(game_class(team.env_id), SignalGame):
-        if summary["solved"] and read_spec(folder).settings["stopping"] == "paper":
-            say(f"Stopped after {generations} by the paper's rule, which luck can meet.")
-        else:
-            say(f"{'Solved' if summary['solved'] else 'Not solved'} after {generations}.")
-        _vocabulary(team)
-    else:
+    stopping = read_spec(folder).settings.get("stopping")
+    if stopping is None:
         say(f"Finished {generations}.")
+    elif summary["solved"] and stopping == "paper":
+        say(f"Stopped after {generations} by the paper's rule, which luck can meet.")
+    else:
+        say(f"{'Solved' if summary['solved'] else 'Not solved'} after {generations}.")
+    if vocabulary := language_of(make_batch(team.env_id, 1, **team.options), team).vocabulary():
+        table(vocabulary[0])
+        say(vocabulary[1])
+    else:
         evaluation(summary["test"])
     for plot in sorted(folder.glob("*.png")):
         say(f"{plot.stem.capitalize()} plot: {plot}")
-    say(f"Next: comm-envs evaluate {shlex.quote(str(folder))}, or watch, or analyze")
+    say(
+        f"Next: comm-envs evaluate {shlex.quote(str(folder))}{import_flags()}, or watch, or analyze"
+    )

@@ -1,18 +1,39 @@
 """The evolver contract."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from agents.networks.population import Candidates
-from agents.tasks.task import Task, Training
-from comm_envs.core.batch import Array
-from comm_envs.core.options import option
+from agents.task import Task
+from comm_envs.core.arrays import Array
+from comm_envs.core.options import Options, option
 
 MAX_POPULATION = 10_000
+MAX_TRIALS = 100_000
 
 
-class EvolverSettings(Training):
+class EvolverSettings(Options):
+    trials: int = option(
+        64, "Episodes a team plays each generation (per concept, if any)", ge=1, le=MAX_TRIALS
+    )
+    common_trials: bool = option(True, "Whether all teams of a generation meet the same episodes")
+    graded: bool = option(True, "In games with answers: score how far off a guess is")
+    success_bonus: float = option(0.0, "Fitness added for each solved episode", ge=0, le=1000)
+    validate_every: int = option(
+        10, "Generations between validations; 0 chooses the champion by training fitness", ge=0
+    )
+    validation_trials: int = option(1024, "Like trials, for validation", ge=1, le=MAX_TRIALS)
+    stopping: Literal["confirmed", "paper"] = option(
+        "confirmed", "Whether a team without errors must pass 1,000 episodes to end a run early"
+    )
+    opponents: int = option(
+        4,
+        "In games with sides: the present opponent and past ones, each met in every trial",
+        ge=1,
+        le=32,
+    )
+    speech_by_position: bool = False  # set only in runs of formats 1 and 2
     population: int = option(100, "Genomes in each population", ge=4, le=MAX_POPULATION)
     quiet_start: bool = option(False, "Start with all hearing and speech weights at 0")
     tryouts: int = option(1, "Searches that are begun, of which the best goes on", ge=1, le=1000)

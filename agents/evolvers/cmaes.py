@@ -6,7 +6,7 @@ import numpy as np
 from cmaes import CMA
 
 from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 
 # The library's own way to save an optimizer is pickle, so checkpoints hold these attributes.
 _ADAPTED = ("mean", "sigma", "C", "p_sigma", "pc", "g")

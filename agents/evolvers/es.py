@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 from agents.evolvers.fixed import CoolingSettings, FixedTopologyEvolver
 from agents.networks.population import Candidates
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.core.options import option
 
 
@@ -27,7 +27,7 @@ class EvolutionStrategy(FixedTopologyEvolver):
         self.arrays |= {name: np.zeros_like(mean) for name in ("momentum", "power", "log_scale")}
 
     def ask(self) -> Candidates:
-        return super().ask()._replace(rivals=2)
+        return super().ask()._replace(same_episodes=2)
 
     def _sample(self) -> Array:
         mean, count = self.arrays["mean"], self.settings.population

@@ -11,9 +11,9 @@ from agents.evolvers.base import Evolver, EvolverSettings
 from agents.networks.network import Network, Update
 from agents.networks.population import Candidates
 from agents.networks.topology import Topology
-from agents.tasks.task import Task
+from agents.task import Task
 from agents.team import load
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.core.options import option
 from comm_envs.errors import UsageError
 
@@ -32,7 +32,7 @@ class FixedSettings(EvolverSettings):
     sigma: float = option(0.2, "Sigma of a mutation, or of the first search steps", gt=0, le=100)
     patience: int = option(0, "Restart after this many generations of no progress; 0 never", ge=0)
     warm_up: int = option(
-        0, "Navigation: generations in which a random start trains with less crowding penalty", ge=0
+        0, "Generations in which a random start trains on the game's curriculum", ge=0
     )
     start_from: dict[str, Network] | None = option(
         None, "A saved team to go on from; hidden is raised to its size if need be"
@@ -76,7 +76,7 @@ class FixedSettings(EvolverSettings):
         return self.model_copy(update={"hidden": sizes})
 
     def topology(self, task: Task, role: str, hidden: int) -> Topology:
-        activation, loops = task.output_activation(role), task.self_connected_outputs
+        activation, loops = task.output_activation(role), task.preset.self_connected_outputs
         return Topology(task.wirings[role], hidden, activation, loops, self.update)
 
 
@@ -178,7 +178,7 @@ class FixedTopologyEvolver(Evolver):
         if len(self._recent) < self.settings.patience:
             return False
         level, self._recent = float(np.median(self._recent)), []
-        stuck, self._to_beat = level < self._to_beat, level + self.task.progress * abs(level)
+        stuck, self._to_beat = level < self._to_beat, level + self.task.preset.progress * abs(level)
         return stuck
 
     def state(self) -> dict[str, Any]:

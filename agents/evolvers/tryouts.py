@@ -6,8 +6,8 @@ import numpy as np
 
 from agents.evolvers.base import Evolver, EvolverSettings
 from agents.networks.population import Candidates
-from agents.tasks.task import Task
-from comm_envs.core.batch import Array
+from agents.task import Task
+from comm_envs.core.arrays import Array
 
 
 class Tryouts(Evolver):

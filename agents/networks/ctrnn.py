@@ -20,18 +20,17 @@ from comm_envs.compiled.lanes import (
     store,
     where,
 )
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 
 AGENT, CELLS, FIRST_WORLD = range(3)  # of a piece; FIRST_WORLD is -1 unless its worlds are a run
+FIRST_OUTPUT, CHOICES, FIRST_FEATURE, IS_SPREAD = range(4)  # of an entry of the action
+LOW, HIGH, STRETCHES = range(3)  # of its bounds
 
 
 class Mode(NamedTuple):
     dt: float
     in_order: bool
     rests_first: bool
-    stretches: bool
-    choices: int  # outputs that compete for each discrete action; 0 if actions are continuous
-    one_hot: bool
 
 
 @helper
@@ -92,23 +91,22 @@ def _is_squashed(activation: float) -> bool:
 
 
 @helper
-def _choose(mode: Mode, state: Array, tile: int, outputs: Array, values: Array) -> None:
-    """The first maximum of each group's softmax."""
-    for group in range(len(outputs) // mode.choices):
-        first = group * mode.choices
-        top = full_like(load_tile(values, (0, 0)), -1e38)
-        for choice in range(mode.choices):
-            top = maximum(load_tile(state, (tile, outputs[first + choice], 0)), top)
-        picked = full_like(top, 0.0)
-        for choice in range(mode.choices - 1, -1, -1):
-            gap = load_tile(state, (tile, outputs[first + choice], 0)) - top
-            # Scores tie in a softmax when exp(gap), here 1 + gap, rounds to 1.
-            picked = where(gap + 1.0 >= 1.0, choice, picked)
-        if mode.one_hot:
-            for choice in range(mode.choices):
-                store(values, (first + choice, 0), maximum(1.0 - abs(picked - choice), 0.0))
-        else:
-            store(values, (group, 0), picked)
+def _choose(state: Array, tile: int, outputs: Array, entry: Array, values: Array) -> None:
+    """The first maximum of the softmax over a choice's outputs."""
+    first, choices, feature = entry[FIRST_OUTPUT], entry[CHOICES], entry[FIRST_FEATURE]
+    top = full_like(load_tile(values, (0, 0)), -1e38)
+    for choice in range(choices):
+        top = maximum(load_tile(state, (tile, outputs[first + choice], 0)), top)
+    picked = full_like(top, 0.0)
+    for choice in range(choices - 1, -1, -1):
+        gap = load_tile(state, (tile, outputs[first + choice], 0)) - top
+        # Scores tie in a softmax when exp(gap), here 1 + gap, rounds to 1.
+        picked = where(gap + 1.0 >= 1.0, choice, picked)
+    if entry[IS_SPREAD]:
+        for choice in range(choices):
+            store(values, (feature + choice, 0), maximum(1.0 - abs(picked - choice), 0.0))
+    else:
+        store(values, (feature, 0), picked)
 
 
 @kernel
@@ -126,6 +124,7 @@ def advance(
     sources: Array,
     weights: Array,
     outputs: Array,
+    entries: Array,
     bounds: Array,
     state: Array,
     observations: Array,
@@ -165,15 +164,17 @@ def advance(
                 store(values, (inputs + slot, 0), new)
         if mode.rests_first:
             store(state, (tile, begun_row, 0), full_like(load_tile(values, (0, 0)), 1.0))
-        if mode.choices:
-            _choose(mode, state, tile, outputs[member], values)
-        else:
-            for output in range(outputs.shape[1]):
-                slot, low, high = outputs[member, output], bounds[0, output], bounds[1, output]
-                value = load_tile(state, (tile, slot, 0))
-                if mode.stretches:
-                    if not functions.SIGMOID <= neurons[base + slot, ACTIVATION] <= functions.HAT:
-                        value = value * 0.5 + 0.5
-                    value = value * (high - low) + low
-                store(values, (output, 0), minimum(maximum(value, low), high))  # NaN becomes low
+        for entry in range(len(entries)):
+            if entries[entry, CHOICES]:
+                _choose(state, tile, outputs[member], entries[entry], values)
+                continue
+            slot = outputs[member, entries[entry, FIRST_OUTPUT]]
+            low, high = bounds[entry, LOW], bounds[entry, HIGH]
+            value = load_tile(state, (tile, slot, 0))
+            if bounds[entry, STRETCHES]:
+                if not functions.SIGMOID <= neurons[base + slot, ACTIVATION] <= functions.HAT:
+                    value = value * 0.5 + 0.5
+                value = value * (high - low) + low
+            value = minimum(maximum(value, low), high)  # NaN becomes low
+            store(values, (entries[entry, FIRST_FEATURE], 0), value)
         _scatter(pieces, worlds, tile, values, actions)

@@ -6,7 +6,7 @@ from typing import Any
 from agents.networks.network import ACTIVATIONS, AGGREGATIONS
 from comm_envs.compiled.jit import helper
 from comm_envs.compiled.lanes import Lanes, exp, maximum, minimum
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 
 (
     IDENTITY, TANH, SIGMOID, GAUSS, HAT, RELU, LELU, ELU, SELU, SOFTPLUS,

@@ -1,6 +1,7 @@
 """One network, in the form that champion files hold."""
 
-from typing import Literal, Self, get_args
+from collections.abc import Mapping
+from typing import Any, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -66,3 +67,17 @@ class Network(Options):
                     f"the connection {link.source} -> {link.target} names a missing neuron"
                 )
         return self
+
+    def renumbered(self, keys: Mapping[int, int]) -> dict[str, Any]:
+        """The `neurons` and `connections` with some keys changed, to build a new network from."""
+        return {
+            "neurons": [each.replace(key=keys.get(each.key, each.key)) for each in self.neurons],
+            "connections": [
+                Connection(
+                    source=keys.get(link.source, link.source),
+                    target=keys.get(link.target, link.target),
+                    weight=link.weight,
+                )
+                for link in self.connections
+            ],
+        }

@@ -1,48 +1,17 @@
 """The batched policy that runs whole populations of networks."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
-from gymnasium.spaces import Box
 
 from agents.networks import ctrnn
 from agents.networks.population import Candidates, Population
+from agents.networks.wiring import Wiring
 from comm_envs.compiled.lanes import TILE_BYTES, WIDTH, aligned_zeros, world_rows
 from comm_envs.compiled.threads import split
-from comm_envs.core.batch import Array, ByRole, Mask
-from comm_envs.core.config import Role
+from comm_envs.core.arrays import Array, ByRole, Mask
 from comm_envs.errors import UsageError, unknown
 
 MAX_STATE_BYTES = 2 * 10**9
 _EDGE_TILES_PER_THREAD = 30_000  # about 0.1 ms of work
-
-
-class Wiring(NamedTuple):
-    """How networks are plugged into one role of a game."""
-
-    role: Role
-    dtype: type[np.floating[Any]] = np.float32
-    rests_first: bool = False
-    """Whether an episode's first action is the output at rest, before any update."""
-    stretches: bool = True
-    """Whether an output's range maps onto its action's, or is only clipped to it."""
-    scored_choices: int = 0
-    """If the action is a Box of scores: how many compete for each choice."""
-
-    @property
-    def inputs(self) -> int:
-        return self.role.observation_size
-
-    @property
-    def outputs(self) -> int:
-        return self.role.action_size * max(self.role.choices, 1)
-
-    def check(self, name: str, inputs: int, outputs: int) -> None:
-        if (inputs, outputs) != (self.inputs, self.outputs):
-            raise UsageError(
-                f"the {name} network has {inputs} inputs and {outputs} outputs, "
-                f"but these options need {self.inputs} and {self.outputs}"
-            )
 
 
 def _tiles(members: Array, agents: int, tile_pieces: int) -> tuple[Array, Array, Array]:
@@ -70,29 +39,28 @@ class _RoleRunner:
 
     def __init__(self, name: str, wiring: Wiring) -> None:
         self._name, self._wiring = name, wiring
-        self._width = TILE_BYTES // np.dtype(wiring.dtype).itemsize
-        space = wiring.role.action_space
-        self._bounds = np.array(
-            [space.low, space.high] if isinstance(space, Box) else [[0], [0]], np.float64
-        )
+        self._width = TILE_BYTES // np.dtype(wiring.style.dtype).itemsize
+        self._entries = wiring.entries()
         self._members = np.empty(0, np.int64)
         self._state = np.empty((0, 0, 0))
 
     def field(self, population: Population, members: Array, repeats: int) -> None:
-        wiring, role = self._wiring, self._wiring.role
+        wiring = self._wiring
         wiring.check(self._name, population.inputs, population.outputs.shape[1])
         if members.dtype.kind not in "iu" or members.min() < 0 or members.max() >= len(population):
             raise UsageError(f"a team names a {self._name} that is not in the population")
         members = members.repeat(repeats)
         if not np.array_equal(members, self._members):
             self._members = members
-            self._tiles = _tiles(members, role.count, self._width // WIDTH)
-            self._actions = world_rows((role.count, role.action_size), len(members))
+            self._tiles = _tiles(members, wiring.agents, self._width // WIDTH)
+            self._actions = world_rows((wiring.agents, wiring.actions), len(members))
         tiles = len(self._tiles[0])
         if len(self._state) != tiles or self._state.shape[1] <= population.largest:
             if tiles * population.largest * TILE_BYTES > MAX_STATE_BYTES:
                 raise UsageError("these networks need over 2 GB of state; use fewer worlds")
-            self._state = aligned_zeros((tiles, population.largest + 1, self._width), wiring.dtype)
+            self._state = aligned_zeros(
+                (tiles, population.largest + 1, self._width), wiring.style.dtype
+            )
             self._values = self._scratch()
         self._population = population
         edges = 20 + len(population.weights) // len(population)
@@ -102,10 +70,7 @@ class _RoleRunner:
                 ctrnn.Mode(
                     dt=population.dt,
                     in_order=population.update == "in_order",
-                    rests_first=wiring.rests_first,
-                    stretches=wiring.stretches,
-                    choices=role.choices or wiring.scored_choices,
-                    one_hot=wiring.scored_choices > 0,
+                    rests_first=wiring.style.rests_first,
                 )
             ),
             *self._tiles,
@@ -113,15 +78,15 @@ class _RoleRunner:
             population.neurons,
             population.first_edge,
             population.sources,
-            population.weights.astype(wiring.dtype, copy=False),
+            population.weights.astype(wiring.style.dtype, copy=False),
             population.outputs,
-            self._bounds,
+            *self._entries,
             self._state,
         )
 
     def _scratch(self) -> Array:
         rows = self._wiring.inputs + self._state.shape[1]
-        return aligned_zeros((rows, self._width), self._wiring.dtype)
+        return aligned_zeros((rows, self._width), self._wiring.style.dtype)
 
     def forget(self, mask: Mask | None) -> None:
         if mask is None:
@@ -132,7 +97,7 @@ class _RoleRunner:
 
     def act(self, observations: Array) -> Array:
         worlds = len(self._members)
-        shape = (worlds, self._wiring.role.count, self._wiring.inputs)
+        shape = (worlds, self._wiring.agents, self._wiring.inputs)
         if observations.shape != shape:
             raise UsageError(
                 f"{self._name} observations have shape {observations.shape}, but must be {shape}"
@@ -153,7 +118,7 @@ class _RoleRunner:
         slots = self._population.outputs[tile_members]
         by_cell = self._state[np.arange(len(slots))[:, None], slots].transpose(0, 2, 1)
         used = (np.arange(WIDTH) < pieces[..., ctrnn.CELLS, None]).reshape(worlds.shape)
-        result = np.empty((len(self._members), self._wiring.role.count, slots.shape[1]))
+        result = np.empty((len(self._members), self._wiring.agents, slots.shape[1]))
         result[worlds[used], pieces[..., ctrnn.AGENT].repeat(WIDTH, 1)[used]] = by_cell[used]
         return result
 

@@ -17,7 +17,7 @@ from agents.networks.network import (
     Neuron,
     Update,
 )
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError, unknown
 
 KEY, BIAS, ACTIVATION, AGGREGATION, RESPONSE, TIME_CONSTANT = range(6)  # columns of `neurons`
@@ -145,7 +145,7 @@ class Candidates(NamedTuple):
 
     populations: dict[str, Population]
     members: dict[str, Array]
-    rivals: int = 1
+    same_episodes: int = 1
     """Each run of this many teams meets the same episodes, even without common trials."""
 
     @classmethod

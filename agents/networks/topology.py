@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 
 from agents.networks.network import Activation, Connection, Network, Neuron, Update
-from agents.networks.policy import Wiring
 from agents.networks.population import BIAS, KEY, TIME_CONSTANT, Population
-from comm_envs.core.batch import Array
+from agents.networks.wiring import Wiring
+from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError
 
 # Parameters are in the units of a plain tanh, whatever slope an activation has built in.
@@ -47,15 +47,15 @@ class Topology:
         self._gains = np.array([_GAINS.get(neuron.activation, 1.0) for neuron in neurons])
         self._targets = np.arange(len(neurons)).repeat(np.diff(one.first_edge))
         self.size = len(links) + len(neurons) + hidden
-        speaks = np.isin(one.neurons[:, KEY], wiring.role.speaks)
-        heard = np.isin(one.sources, wiring.role.hears)
+        speaks = np.isin(one.neurons[:, KEY], wiring.speech_outputs)
+        heard = np.isin(one.sources, wiring.heard_inputs)
         weights = heard | speaks[self._targets]
         self.on_channel = np.concatenate([weights, speaks, np.zeros(hidden, bool)])
         """Which parameters take in what is heard, or shape what is said."""
         self.ears = heard.nonzero()[0].reshape(len(neurons), -1)
         """[neurons, heard inputs]: where each neuron's hearing weights are."""
         owners = np.append(self._targets, np.arange(len(neurons)))
-        motors = [hidden + key for key in outputs if key not in wiring.role.speaks]
+        motors = [hidden + key for key in outputs if key not in wiring.speech_outputs]
         self.motors = np.array([(owners == motor).nonzero()[0] for motor in motors], np.int64).T
         """[sources and bias, outputs that do not speak]: where their parameters are."""
 

@@ -12,7 +12,6 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.evolvers import evolver_class
 from agents.files import (
     blaming,
     csv_text,
@@ -22,11 +21,11 @@ from agents.files import (
     read_versioned,
     write_atomically,
 )
-from agents.runs.run import HISTORY_COLUMNS, Run
-from agents.runs.spec import RunSpec, stored_spec
-from agents.tasks import make_task
+from agents.runs.older_formats import upgraded_spec, upgraded_state
+from agents.runs.run import Run
+from agents.runs.spec import RunSpec
 from agents.team import CHAMPION, load
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.core.options import Options
 from comm_envs.errors import UsageError
 
@@ -35,17 +34,9 @@ CHECKPOINT = "checkpoint.json"
 HISTORY = "history.csv"
 SUMMARY = "summary.json"  # written last: it marks the run as finished
 
+_COUNTS = ("generation", "restarts")
 _CONFIG_DIGEST = "config_sha256"
 _LIBRARIES = ("comm-envs", "numpy", "numba", "neat-python", "cmaes", "pymunk")
-# Such a run names none of these, and must not take today's defaults for them.
-_GA_IN_FORMAT_1 = {
-    "tryouts": 1,
-    "tryout_length": 300,
-    "warm_up": 0,
-    "linkage": 0,
-    "prune_rate": 0,
-    "decay": 0,
-}
 
 
 def config_text(spec: RunSpec) -> str:
@@ -53,23 +44,11 @@ def config_text(spec: RunSpec) -> str:
     return document("config", spec.as_dict() | {"versions": versions})
 
 
-def _stored_spec(request: dict[str, Any], format_version: int) -> RunSpec:
-    settings = request.get("settings")
-    if format_version == 1 and request.get("algorithm") == "ga" and isinstance(settings, dict):
-        request = request | {"settings": _GA_IN_FORMAT_1 | settings}
-    spec = stored_spec(request)
-    if format_version < 3:  # these knew only the paper's rule
-        training = evolver_class(spec.algorithm).Settings.parse(spec.settings)
-        if make_task(spec.env, **spec.options).confirmation(training):
-            return spec.model_copy(update={"settings": spec.settings | {"stopping": "paper"}})
-    return spec
-
-
 def read_config(path: Path) -> RunSpec:
     request, format_version = read_versioned(path, "config")
     request.pop("versions", None)
     with blaming(path):
-        return _stored_spec(request, format_version)
+        return upgraded_spec(request, format_version)
 
 
 def read_spec(folder: Path) -> RunSpec:
@@ -145,17 +124,18 @@ def read_summary(folder: Path) -> dict[str, Any]:
 def read_history(folder: Path) -> dict[str, Array]:
     with blaming(folder / HISTORY):
         rows = [row for row in csv.reader(read_text(folder / HISTORY).splitlines()) if any(row)]
-        if len(rows) < 2 or tuple(rows[0]) != HISTORY_COLUMNS:
-            raise UsageError(f"it must have the columns {','.join(HISTORY_COLUMNS)}")
-        return dict(zip(HISTORY_COLUMNS, np.array(rows[1:], float).T, strict=True))
+        if len(rows) < 2 or not {"generation", "champion_fitness"} <= set(rows[0]):
+            raise UsageError("it must have rows under the columns generation and champion_fitness")
+        return dict(zip(rows[0], np.array(rows[1:], float).T, strict=True))
 
 
 def progress_files(run: Run) -> dict[str, str]:
-    rows = (
-        (int(generation), *fitness, int(restarts))
-        for generation, *fitness, restarts in run.history.round(6).tolist()
+    columns = (
+        (values.astype(np.int64) if name in _COUNTS else values.round(6)).tolist()
+        for name, values in zip(run.columns, run.history.T, strict=True)
     )
-    return {HISTORY: csv_text(HISTORY_COLUMNS, rows), CHAMPION: run.team().as_json()}
+    history = csv_text(run.columns, zip(*columns, strict=True))
+    return {HISTORY: history, CHAMPION: run.team().as_json()}
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -187,7 +167,7 @@ def load_run(folder: Path, spec: RunSpec) -> Run:
             # Its arrays go straight to compiled code, so they must be exactly what we wrote.
             if content.pop("sha256", None) != _digest(content):
                 raise UsageError("corrupt or edited; delete it to run again from generation 0")
-            if _identity(_stored_spec(content["run"], format_version)) != _identity(spec):
+            if _identity(upgraded_spec(content["run"], format_version)) != _identity(spec):
                 raise UsageError(f"it belongs to other settings than those in {CONFIG}")
-            run.restore(content["state"])
+            run.restore(upgraded_state(content["state"], format_version, spec))
     return run

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from agents.tasks import make_task
-from agents.tasks.signaling import SignalingTask
+from agents.task import make_task
 from agents.team import Team
 from comm_envs import analysis
-from comm_envs.analysis.codes import symbols_or_samples
-from comm_envs.core.batch import Array
+from comm_envs.analysis.language import Picture, language_of
+from comm_envs.core.arrays import Array
+from comm_envs.registry import make_batch
 
 
 def picture(
@@ -27,34 +27,29 @@ def picture(
     return png.getvalue()
 
 
-def fitness_picture(history: Mapping[str, Array]) -> bytes:
-    curves = {name: history[f"{name}_fitness"] for name in ("mean", "best", "champion")}
-    return picture(lambda ax: analysis.plot_fitness(curves, ax))
+def fitness_picture(history: Mapping[str, Array]) -> Picture:
+    curves = {
+        name.removesuffix("_fitness"): history[name] for name in history if "_fitness" in name
+    }
+    return Picture(
+        "fitness", "Fitness by generation.", lambda ax: analysis.plot_fitness(curves, ax)
+    )
 
 
-def signals_picture(team: Team) -> bytes:
-    signals = analysis.concept_signals(team.env_id, team, **team.options)
-    signals = symbols_or_samples(signals, team.options["alphabet"])
-    label = "symbol" if team.options["alphabet"] else "amplitude"
-    return picture(lambda ax: analysis.plot_signals(signals, ax).set_ylabel(label))
-
-
-def networks_picture(team: Team) -> bytes:
-    task = make_task(team.env_id, **team.options)
+def networks_picture(team: Team) -> Picture:
+    wirings, count = make_task(team.env_id, **team.options).wirings, len(team.networks)
 
     def draw(axes: Any) -> None:
         for ax, (role, network) in zip(np.ravel(axes), team.networks.items(), strict=True):
             edges = [(link.source, link.target, link.weight) for link in network.connections]
-            analysis.plot_network(edges, *task.feature_names(role), ax).set_title(role)
+            analysis.plot_network(edges, *wirings[role].names(), ax).set_title(role)
 
-    return picture(draw, (4 + 2.5 * len(team.networks), 4.4), (1, len(team.networks)))
+    caption = "Blue excites and red inhibits."
+    return Picture("networks", caption, draw, (2 + 4.5 * count, 4.4), (1, count))
 
 
 def run_pictures(team: Team, history: Mapping[str, Array]) -> dict[str, bytes]:
     """The pictures in a run folder."""
-    pictures = {"fitness.png": fitness_picture(history)}
-    if isinstance(make_task(team.env_id, **team.options), SignalingTask):
-        pictures["signals.png"] = signals_picture(team)
-    else:
-        pictures["network.png"] = networks_picture(team)
-    return pictures
+    portrait = language_of(make_batch(team.env_id, 1, **team.options), team).portrait()
+    shown = fitness_picture(history), portrait or networks_picture(team)._replace(name="network")
+    return {f"{each.name}.png": picture(each.draw, each.size, each.grid) for each in shown}

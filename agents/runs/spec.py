@@ -1,17 +1,30 @@
 """Everything that decides a run's result."""
 
+import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
-from agents.evolvers import evolver_class
-from agents.evolvers.base import EvolverSettings
-from agents.tasks import make_task
+from agents.evolution.learner import Evolution
+from agents.evolvers import ALGORITHMS
+from agents.learner import Learner
+from agents.task import make_task
 from comm_envs.core.options import Options, fold_keys, option
 from comm_envs.core.seeds import MAX_SEED
-from comm_envs.errors import UsageError
+from comm_envs.errors import UsageError, unknown
+from comm_envs.registry import game_class
 
 MAX_GENERATIONS = 10_000_000
-_TRYOUT_SHARE = 0.625  # of a budget; the best tryout goes on for the rest
+
+LEARNERS: dict[str, str] = {}
+"""The algorithms that are not evolvers, each with the "module:Class" path of its `Learner`."""
+
+
+def learner_class(algorithm: str) -> type[Learner]:
+    if algorithm in LEARNERS:
+        return pkgutil.resolve_name(LEARNERS[algorithm])
+    if algorithm not in ALGORITHMS:
+        raise unknown("algorithm", algorithm, [*ALGORITHMS, *LEARNERS])
+    return Evolution
 
 
 class _Request(Options):
@@ -32,64 +45,33 @@ class RunSpec(_Request):
 
 def make_spec(request: Mapping[str, Any]) -> RunSpec:
     """Check and complete `env`, `algorithm`, `seed`, `generations`, `options` and `settings`."""
-    return _spec(request, checks_limits=True)
+    return _spec(request, is_stored=False)
 
 
 def stored_spec(request: Mapping[str, Any]) -> RunSpec:
     """Like `make_spec` for a run that exists, which must open even if it could not begin today."""
-    return _spec(request, checks_limits=False)
+    return _spec(request, is_stored=True)
 
 
-def _spec(request: Mapping[str, Any], checks_limits: bool) -> RunSpec:
+def _spec(request: Mapping[str, Any], is_stored: bool) -> RunSpec:
     asked = _Request.parse(request, "key")
     if isinstance(named := fold_keys(request).get("algorithm"), str):
-        evolver_class(named.lower())  # "none" is no algorithm
-    task = make_task(asked.env, **asked.options)
-    algorithm = (asked.algorithm or task.default_algorithm).lower()
-    kind = evolver_class(algorithm).Settings
+        learner_class(named.lower())  # "none" is no algorithm
+    options = (
+        game_class(asked.env).Config.without_idle(asked.options) if is_stored else asked.options
+    )
+    task = make_task(asked.env, **options)
+    algorithm = (asked.algorithm or task.preset.algorithm).lower()
     given = merged({}, asked.settings)
-    defaults = dict(task.defaults(algorithm, given))
-    generations = defaults.pop("generations")
-    settings = kind.parse(defaults | given, f"{algorithm} setting")
-    generations = asked.generations or _enough_generations(settings, generations)
-    settings = settings.model_copy(update=_fitted(settings, generations, given))
-    if checks_limits:
-        task.trials(
-            max(settings.trials, settings.validation_trials * bool(settings.validate_every))
-        )
-        settings.check_size(task)
-        task.game(task.config, 1).reset(0)  # refuses a game that cannot be laid out
+    plan = learner_class(algorithm).make_plan(task, algorithm, given, asked.generations, is_stored)
     return RunSpec(
         env=asked.env,
         algorithm=algorithm,
         seed=asked.seed,
-        generations=generations,
+        generations=min(plan.generations, MAX_GENERATIONS),
         options=task.config.as_dict(),
-        settings=settings.completed(task).as_dict(),
+        settings=plan.settings,
     )
-
-
-def _enough_generations(settings: EvolverSettings, usual: int) -> int:
-    trying = settings.tryouts * settings.tryout_length
-    if settings.tryouts == 1 or trying < usual:
-        return usual
-    return min(round(trying / _TRYOUT_SHARE), MAX_GENERATIONS)
-
-
-def _fitted(
-    settings: EvolverSettings, generations: int, given: Mapping[str, Any]
-) -> dict[str, int]:
-    """The defaults that must shrink, so that tryouts and a warm-up end within the budget."""
-    tryouts, length = settings.tryouts, settings.tryout_length
-    room = int(_TRYOUT_SHARE * generations)
-    if "tryouts" not in given:
-        tryouts = max(1, min(tryouts, room // length))
-    elif "tryout_length" not in given and tryouts > 1 and tryouts * length >= generations:
-        length = max(1, room // tryouts)
-    fitted = {"tryouts": tryouts, "tryout_length": length}
-    if "warm_up" not in given and (warm_up := getattr(settings, "warm_up", 0)):
-        fitted["warm_up"] = min(warm_up, length * 4 // 5 if tryouts > 1 else generations // 2)
-    return fitted
 
 
 def as_request(spec: RunSpec) -> dict[str, Any]:

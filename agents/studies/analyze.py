@@ -1,55 +1,71 @@
-"""The analysis of saved teams, as one report."""
+"""The analysis of teams and policies, as one report."""
 
-import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from agents.files import PathLike, document, has_content, owning
-from agents.runs import pictures
+from agents.players import Player, player
 from agents.runs.folder import HISTORY, read_history
-from agents.runs.pictures import picture
+from agents.runs.pictures import fitness_picture, networks_picture, picture
+from agents.studies.clusters import add_clusters
 from agents.studies.report import Report
 from agents.studies.report_folder import ANALYSIS, report_files
 from agents.studies.stopping import stoppable
-from agents.team import Team, load
+from agents.team import Team
 from comm_envs import analysis
-from comm_envs.analysis.clustering import MIN_SAMPLES
-from comm_envs.core.batch import Array
+from comm_envs.analysis.language import Language, Picture, language_of
 from comm_envs.errors import UsageError
+from comm_envs.registry import make_batch
 
 MOST_DETAILED = 8  # teams that get a section of pictures
+_FEWEST_CLUSTERED = 4
+_LEGEND = (
+    "Mutual information is in bits, out of the state's entropy. Positive listening is the share of "
+    "guesses, or of the actions' range, that changes when another episode's signals are heard."
+)
 
 
 def analyze(
-    agents: Sequence[PathLike] | PathLike,
+    agents: Any,
     out: PathLike,
     episodes: int = 1000,
     options: Mapping[str, Any] | None = None,
+    env: str | None = None,
 ) -> dict[str, dict[str, Any]]:
     """Measure each team, write a report into `out`, and return the measures by team.
 
-    Four or more signaling systems with signals of one length are also clustered.
+    `agents` is one team, a list, or a dict by name. Each is a run folder, a champion file, a
+    pretrained name, a loaded team, "ID:TEAM" for a scripted team, or any policy for the game `env`.
+    `options` change the game's. Four or more signaling systems of one length are also clustered.
     """
-    if isinstance(agents, str | os.PathLike):
-        agents = [agents]
-    teams = {str(agent): load(agent).with_options(**options or {}) for agent in agents}
-    if not teams:
+    players = {name: player(agent, options or {}, env) for name, agent in _named(agents).items()}
+    if not players:
         raise UsageError("name at least one team to analyze")
     with stoppable() as stop, _analysis_folder(Path(out)):
         found = {
-            name: analysis.measure(team.env_id, team, episodes, **team.options)
-            for name, team in teams.items()
+            name: analysis.measure(each.env_id, each.policy, episodes, **each.options)
+            for name, each in players.items()
         }
-        report = _report(teams, found)
+        report = _report(players, found)
         with stop.deferred():
             report.write(Path(out))
     return found
+
+
+def _named(agents: Any) -> dict[str, Any]:
+    if isinstance(agents, Mapping):
+        return {str(name): agent for name, agent in agents.items()}
+    is_one = isinstance(agents, str) or not hasattr(agents, "__iter__")
+    named: dict[str, Any] = {}
+    for number, agent in enumerate([agents] if is_one else agents, 1):
+        is_path = isinstance(agent, str) or hasattr(agent, "__fspath__")
+        name = str(agent) if is_path else type(agent).__name__
+        named[name if is_path or name not in named else f"{name} {number}"] = agent
+    return named
 
 
 @contextmanager
@@ -67,126 +83,67 @@ def _analysis_folder(out: Path) -> Iterator[None]:
             raise
 
 
-def _report(teams: Mapping[str, Team], found: dict[str, dict[str, Any]]) -> Report:
+def _report(players: Mapping[str, Player], found: dict[str, dict[str, Any]]) -> Report:
     report = Report("Analysis of communication")
     report.attach(ANALYSIS, document("analysis", {"teams": found}))
     report.table(
         "measures", [{"team": name} | headline(each) for name, each in found.items()], _LEGEND
     )
-    signals = {
-        name: analysis.concept_signals(team.env_id, team, **team.options)
-        for name, team in teams.items()
-        if "dimension" in found[name]["measures"]
+    languages = {
+        name: language_of(make_batch(each.env_id, 1, **each.options), each.policy)
+        for name, each in players.items()
     }
-    if len(signals) >= MIN_SAMPLES and len({each.shape[1:] for each in signals.values()}) == 1:
-        settings = ["{decoding}, {amplitude}".format(**teams[name].options) for name in signals]
+    systems = {name: system for name, each in languages.items() if (system := each.system())}
+    lengths = {signals.shape[1:] for signals, _ in systems.values()}
+    if len(systems) >= _FEWEST_CLUSTERED and len(lengths) == 1:
         report.heading("Kinds of signals")
-        add_clusters(report, list(signals), list(signals.values()), settings)
-    for number, (name, team) in enumerate(list(teams.items())[:MOST_DETAILED], 1):
+        add_clusters(report, list(systems), *map(list, zip(*systems.values(), strict=True)))
+    for number, name in enumerate(list(players)[:MOST_DETAILED], 1):
         prefix = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', Path(name).name)[:40]}"
-        _add_team(report, name, prefix, team, found[name], signals.get(name))
+        report.heading(name)
+        if len(speakers := found[name]["speakers"]) > 1:
+            report.table(
+                f"{prefix}-speakers", [{"speaker": role} | own for role, own in speakers.items()]
+            )
+        for each in _pictures(name, languages[name], found[name]):
+            png = picture(each.draw, each.size, each.grid)
+            report.figure(f"{prefix}-{each.name}", png, each.caption)
+        for table, rows in languages[name].tables(found[name]).items():
+            report.data(f"{prefix}-{table}", rows)
     return report
-
-
-_LEGEND = (
-    "Mutual information is in bits, out of the state's entropy. Positive listening is the share of "
-    "guesses, or of the wheels' range, that changes when another episode's signals are heard."
-)
 
 
 def headline(found: dict[str, Any]) -> dict[str, Any]:
     name = found["score_name"]
     scores = {key: found[key] for key in (name, f"held_out_{name}") if key in found}
-    return scores | found["measures"]
+    others = {f"{side}_return": own["mean"] for side, own in found.get("other_sides", {}).items()}
+    return scores | others | found["measures"]
 
 
-def add_clusters(report: Report, names: list[str], systems: list[Array], groups: list[str]) -> Any:
-    waveforms = analysis.system_waveforms(systems)
-    clusters, points = analysis.cluster(waveforms), analysis.tsne_map(waveforms)
-    report.figure(
-        "clusters",
-        picture(lambda ax: analysis.plot_clusters(points, clusters.labels, groups, ax), (8, 4.6)),
-        "t-SNE map of each system's last signal, scaled to [0, 1]. Colors are OPTICS clusters; "
-        "gray is noise.",
-    )
-    count = len(clusters.central)
-
-    def draw_central(axes: Any) -> None:
-        for label, ax in enumerate(axes):
-            if label >= count:
-                ax.set_axis_off()
-                continue
-            analysis.plot_signals(waveforms[clusters.central[label], None], ax, legend=False)
-            ax.set(title=f"cluster {label}: {clusters.shares[label]:.0%}", ylabel="")
-
-    if count:
-        rows = -(-count // 4)
-        report.figure(
-            "central-signals",
-            picture(draw_central, (10, 2.4 * rows), (rows, 4)),
-            "Each cluster's central signal, and its share once noise has joined in.",
-        )
-    columns = zip(names, groups, clusters.labels.tolist(), clusters.nearest.tolist(), strict=True)
-    report.data(
-        "clusters",
-        [
-            dict(zip(("system", "setting", "cluster", "nearest"), row, strict=True))
-            for row in columns
-        ],
-    )
-    return clusters
-
-
-def _add_team(
-    report: Report, name: str, prefix: str, team: Team, found: dict[str, Any], signals: Array | None
-) -> None:
-    def add(kind: str, png: bytes, caption: str) -> None:
-        report.figure(f"{prefix}-{kind}", png, caption)
+def _pictures(name: str, language: Language, found: dict[str, Any]) -> Iterator[Picture]:
+    score_name, curve = found["score_name"], found.get("noise_curve")
 
     def draw_tests(axes: Any) -> None:
-        analysis.plot_conditions(found["conditions"], found["score_name"], axes[0])
-        if "noise_curve" in found:
-            analysis.plot_noise_curve(found["noise_curve"], axes[1])
+        analysis.plot_conditions(found["conditions"], score_name, axes[0] if curve else axes)
+        if curve:
+            analysis.plot_noise_curve(curve, axes[1])
 
-    report.heading(name)
-    add(
-        "interventions",
-        picture(draw_tests, (10, 3.4), (1, 2)),
-        f"Scores on {found['episodes']:,} test episodes ({found['backend']}) with 95% intervals, "
-        "and under channel noise.",
+    caption = (
+        f"Scores on {found['episodes']:,} test episodes ({found['backend']}) with 95% intervals"
+    )
+    caption += ", and under channel noise." if curve else "."
+    yield Picture(
+        "interventions", caption, draw_tests, (10 if curve else 7, 3.4), (1, 1 + bool(curve))
     )
     if held_out := found.get("held_out"):
-        add(
+        chance = "" if held_out["chance"] is None else f" Chance is {held_out['chance']:.3g}."
+        yield Picture(
             "held-out",
-            picture(
-                lambda ax: analysis.plot_conditions(held_out["conditions"], found["score_name"], ax)
-            ),
-            f"Scores on what training never showed. Chance is {held_out['chance']:.3g}.",
+            f"Scores on what training never showed.{chance}",
+            lambda ax: analysis.plot_conditions(held_out["conditions"], score_name, ax),
         )
-    if signals is not None:
-        points = analysis.constellation(signals).points
-        add("signals", pictures.signals_picture(team), "Each concept's signal.")
-        add(
-            "constellation",
-            picture(lambda ax: analysis.plot_constellation(points, ax)),
-            f"The constellation, of dimension {np.shape(points)[1]}.",
-        )
-    if lexicon := found.get("lexicon"):
-        add(
-            "lexicon",
-            picture(lambda axes: _draw_lexicon(lexicon, axes), (10, 6.4), (2, 2)),
-            "What is said in each situation, and what a listener does on hearing one level.",
-        )
-        for table, rows in lexicon.items():
-            report.data(f"{prefix}-{table}", rows)
-    add("networks", pictures.networks_picture(team), "Blue excites and red inhibits.")
-    if (Path(name) / HISTORY).exists():
-        add("fitness", pictures.fitness_picture(read_history(Path(name))), "Fitness by generation.")
-
-
-def _draw_lexicon(lexicon: dict[str, Any], axes: Any) -> None:
-    analysis.plot_speech(lexicon["says"], axes[0]).set_title("speaker")
-    panels = (("speed", "on a target"), ("turn", "searching"), ("speed", "searching"))
-    for ax, (quantity, listener) in zip(axes[1:], panels, strict=True):
-        analysis.plot_responses(lexicon["responses"], quantity, listener, ax)
-        ax.set_title(f"listener {listener}")
+    yield from language.pictures(found)
+    if isinstance(language.policy, Team):
+        yield networks_picture(language.policy)
+        if (Path(name) / HISTORY).exists():
+            yield fitness_picture(read_history(Path(name)))

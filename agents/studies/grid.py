@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from agents.runs.spec import merged
+from agents.runs.spec import RunSpec, learner_class, merged
 from agents.studies.cells import Cell
 from agents.studies.specs import Place, fingerprint, leaves, neat_roles, places_set_by, values_of
+from agents.task import make_task
 from comm_envs.core.seeds import MAX_SEED
 from comm_envs.errors import UsageError, whole_number
 
@@ -94,7 +95,7 @@ def _require_distinct(cells: Sequence[Cell]) -> None:
     alike = None
     for cell in cells:
         values = values_of(cell.spec)
-        unused = {place: values.pop(place) for place in _without_effect(values)}
+        unused = {place: values.pop(place) for place in _without_effect(cell.spec)}
         effect = fingerprint(values)
         if (twin := by_spec.setdefault((effect, fingerprint(unused)), cell)) is not cell:
             raise UsageError(f"{_same_runs(twin, cell)}; a grid's cells must be distinct")
@@ -115,28 +116,10 @@ def _same_runs(first: Cell, second: Cell) -> str:
     return f"the cells with {one} and with {other} give the same runs"
 
 
-def _names_every_concept(named: Mapping[str, Any]) -> bool:
-    concepts = named.get("concepts")
-    count = named.get("vocabulary_size", named.get("objects"))
-    return concepts is None or (isinstance(count, int) and concepts == list(range(count)))
-
-
-def _without_effect(values: Mapping[Place, Any]) -> list[Place]:
-    """The places of a spec that its other values switch off."""
-    named = {place[-1]: value for place, value in values.items()}
-    is_signaling = "decoding" in named
-    is_fixed = is_signaling and not named.get("noise") and not named.get("shuffle")
-    is_unused = {
-        "trials": is_fixed,
-        "common_trials": is_fixed,
-        "validation_trials": is_fixed or not named["validate_every"],
-        "tryout_length": named["tryouts"] == 1,
-        "graded": not is_signaling,
-        "warm_up": is_signaling or named.get("start_from"),
-        "concepts": _names_every_concept(named),
-        "amplitude": named.get("alphabet"),
-        "max_amplitude": named.get("alphabet") or named.get("amplitude") == "limited",
-        "candidates": is_signaling and not named.get("shuffle"),
-        "features": isinstance(named.get("objects"), list),
-    }
-    return [place for place in values if is_unused.get(place[-1])]
+def _without_effect(spec: RunSpec) -> list[Place]:
+    """The settings that a spec's other values switch off."""
+    task = make_task(spec.env, **spec.options)
+    return [
+        ("settings", name)
+        for name in learner_class(spec.algorithm).idle_settings(task, spec.settings)
+    ]

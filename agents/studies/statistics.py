@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import stats
 
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 
 Bounds = tuple[float, float]
 """The least and the most that a metric can be."""

@@ -1,5 +1,6 @@
 """Where runs are computed: in this process, in local workers or on a Dask cluster."""
 
+import functools
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -14,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from agents.runs import folder as stored
 from agents.runs.run import Run
 from agents.runs.spec import RunSpec
+from agents.studies.shipping import adopt_game, packed_game
 from agents.studies.stopping import Stop, children_deaf_to_ctrl_c, end_with
 from comm_envs.compiled.threads import single_threaded
 from comm_envs.errors import UsageError, whole_number
@@ -50,7 +52,20 @@ def perform(spec: RunSpec, is_cancelled: Callable[[], bool] = lambda: False) -> 
     return Result(files, time.thread_time() - started, summary=summary)
 
 
+def _perform_elsewhere(
+    spec: RunSpec, game: bytes, is_cancelled: Callable[[], bool] = lambda: False
+) -> Result:
+    try:
+        adopt_game(spec.env, game)
+    except Exception as error:
+        return _failure(error)
+    return perform(spec, is_cancelled)
+
+
 class Workers:
+    def __init__(self) -> None:
+        self._packed = functools.cache(packed_game)
+
     def results(self, specs: Mapping[str, RunSpec]) -> Iterator[tuple[str, Result]]:
         """Each run's name and result, as they finish."""
         raise NotImplementedError
@@ -68,6 +83,7 @@ def make_workers(jobs: int | None, scheduler: str | None, stop: Stop) -> Workers
 
 class _ThisProcess(Workers):
     def __init__(self, stop: Stop) -> None:
+        super().__init__()
         self._stop = stop
 
     def results(self, specs: Mapping[str, RunSpec]) -> Iterator[tuple[str, Result]]:
@@ -79,6 +95,7 @@ class _ThisProcess(Workers):
 
 class _LocalProcesses(Workers):
     def __init__(self, count: int, stop: Stop) -> None:
+        super().__init__()
         self._count, self._stop = count, stop
         self._pool: Any = None
 
@@ -89,7 +106,7 @@ class _LocalProcesses(Workers):
                     self._count, initializer=end_with, initargs=(os.getpid(),), env=_ONE_THREAD
                 )
             with children_deaf_to_ctrl_c():
-                return self._pool.submit(perform, spec)
+                return self._pool.submit(_perform_elsewhere, spec, self._packed(spec.env))
 
     def results(self, specs: Mapping[str, RunSpec]) -> Iterator[tuple[str, Result]]:
         waiting = iter(specs.items())
@@ -116,17 +133,18 @@ class _LocalProcesses(Workers):
             self._pool.shutdown(kill_workers=True)
 
 
-def _perform_on_cluster(spec: RunSpec) -> Result:
+def _perform_on_cluster(spec: RunSpec, game: bytes) -> Result:
     """Dask only marks a running task as cancelled, so the run has to look for that mark."""
     from distributed import get_worker
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return perform(spec, lambda: task.state == "cancelled")
+    return _perform_elsewhere(spec, game, lambda: task.state == "cancelled")
 
 
 class _Cluster(Workers):
     def __init__(self, address: str) -> None:
+        super().__init__()
         self._address = address
         self._client: Any = None
 
@@ -145,7 +163,7 @@ class _Cluster(Workers):
         from distributed import as_completed
 
         names = {
-            self._client.submit(_perform_on_cluster, spec, pure=False): name
+            self._client.submit(_perform_on_cluster, spec, self._packed(spec.env), pure=False): name
             for name, spec in specs.items()
         }
         for future in as_completed(list(names)):

@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from comm_envs.core.batch import Array, BatchEnv, as_numbers
+from comm_envs.core.arrays import Array, as_numbers
+from comm_envs.core.batch import BatchEnv
 from comm_envs.errors import UsageError, nearest, unknown
 from comm_envs.rendering.viewer import Viewer, frame_rate, viewer_for
 

@@ -1,7 +1,8 @@
 """Rendering for the adapters that hold many worlds."""
 
 from comm_envs.adapters.common import make_viewer
-from comm_envs.core.batch import Array, BatchEnv, Mask
+from comm_envs.core.arrays import Array, Mask
+from comm_envs.core.batch import BatchEnv
 
 MAX_RENDERED = 64
 

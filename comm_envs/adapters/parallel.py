@@ -10,7 +10,7 @@ from gymnasium.spaces import Space
 from pettingzoo import ParallelEnv
 
 from comm_envs.adapters.common import make_viewer, metadata_of, starts_from, write_action
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.core.config import GameConfig
 from comm_envs.errors import UsageError, unknown
 from comm_envs.registry import make_reference
@@ -85,9 +85,13 @@ class Parallel(ParallelEnv):
             self.agents = []
         if self._viewer:
             self._viewer.follow(batch)
+        rewards = dict.fromkeys(agents, batch.rewards.item())
+        for role in batch.contract.paid_apart:
+            own = batch.agent_rewards[role][0].tolist()
+            rewards |= {f"{role}_{index}": reward for index, reward in enumerate(own)}
         return (
             self._observations(),
-            dict.fromkeys(agents, batch.rewards.item()),
+            rewards,
             dict.fromkeys(agents, terminated),
             dict.fromkeys(agents, truncated),
             {agent: {"success": success} for agent in agents},

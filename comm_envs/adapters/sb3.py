@@ -10,14 +10,14 @@ from comm_envs.adapters.common import metadata_of, starts_from
 from comm_envs.adapters.gallery import Gallery
 from comm_envs.adapters.seats import Seats
 from comm_envs.adapters.subenvs import SubEnvs
-from comm_envs.core.batch import Array, as_numbers
+from comm_envs.core.arrays import Array, as_numbers
 from comm_envs.core.policy import PolicyLike
 from comm_envs.errors import UsageError
 from comm_envs.registry import make_batch
 
 
 class SB3VecEnv(VecEnv):
-    """With `seat="all"`, each robot of each world is one env, so that one policy drives them all.
+    """With `seat="all"`, each agent of each world is one env, so that one policy drives them all.
 
     Finished episodes report `episode` and `is_success`, which SB3 logs without a Monitor.
     """
@@ -36,7 +36,6 @@ class SB3VecEnv(VecEnv):
         self._seats = seats = Seats(batch, seat, partner, max_episode_steps)
         self._gallery = Gallery(batch, render_mode)
         self.render_mode = render_mode
-        self._returns = np.zeros(batch.num_worlds)
         self._lengths = np.zeros(batch.num_worlds, np.int64)
         if seat != "all":
             self._agents, spaces = 1, (seats.observation_space, seats.action_space)
@@ -45,6 +44,7 @@ class SB3VecEnv(VecEnv):
             self._agents, spaces = role.count, (role.observation_space, role.action_space)
         else:
             raise UsageError(f"one policy cannot play {' and '.join(batch.roles)}; pick a seat")
+        self._returns = np.zeros((batch.num_worlds, self._agents))
         arguments = {"env_id": env_id, "seat": seat, "partner": partner, "render_mode": render_mode}
         self._envs = SubEnvs(seats, self._gallery, spaces, arguments | options, self._agents)
         super().__init__(batch.num_worlds * self._agents, *spaces)
@@ -80,20 +80,20 @@ class SB3VecEnv(VecEnv):
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         step, agents = self._seats.step(self._actions), self._agents
         self._gallery.update(self.batch)
-        self._returns += step.rewards
+        earned = step.rewards[:, None]
+        if self._seats.seat == "all":
+            (earned,) = self.batch.agent_rewards.values()
+        self._returns += earned
         self._lengths += 1
-        rewards, finished = step.rewards.astype(np.float32).repeat(agents), self.batch.finished
+        rewards, finished = earned.astype(np.float32).ravel(), self.batch.finished
         observations = self._observations()
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if np.count_nonzero(finished):
-            columns = (
-                self._returns,
-                self._lengths,
-                step.success,
-                step.truncated & ~step.terminated,
-            )
+            columns = (self._lengths, step.success, step.truncated & ~step.terminated)
             ends = zip(
-                *(column[finished].repeat(agents).tolist() for column in columns), strict=True
+                self._returns[finished].ravel().tolist(),
+                *(column[finished].repeat(agents).tolist() for column in columns),
+                strict=True,
             )
             envs = finished.repeat(agents).nonzero()[0].tolist()
             for env, (total, length, success, truncated) in zip(envs, ends, strict=True):

@@ -9,7 +9,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from comm_envs.adapters.common import write_action
-from comm_envs.core.batch import Array, BatchEnv, Mask, Step
+from comm_envs.core.arrays import Array, Mask
+from comm_envs.core.batch import BatchEnv, Step
 from comm_envs.core.policy import Policy, PolicyLike, make_policy, seed_policy
 from comm_envs.errors import UsageError, unknown, whole_number
 
@@ -29,7 +30,7 @@ class Seats:
         if max_episode_steps not in (None, -1):  # Gymnasium's two ways to say "no limit"
             self.step_limit = whole_number("max_episode_steps", max_episode_steps, 1, 2**62)
         self._steps = np.zeros(batch.num_worlds, np.int64)
-        self.seat = seat = batch.default_seat if seat is None else seat
+        self.seat = seat = (batch.default_seat or next(iter(batch.seats))) if seat is None else seat
         self._partner: Policy | None = None
         if seat == "all":
             if partner is not None:
@@ -42,6 +43,7 @@ class Seats:
             role = batch.seats[seat][0]
             self._partner_roles = [r for r in batch.roles if r != role or batch.roles[r].count > 1]
             self._partner = policy if self._partner_roles else None
+        self._is_paid_apart = seat != "all" and batch.seats[seat][0] in batch.contract.paid_apart
         self._is_dict = seat == "all" and len(batch.roles) > 1
         self.observation_space = self._space("observation_space")
         self.action_space = self._space("action_space")
@@ -62,7 +64,7 @@ class Seats:
         return arrays[role][worlds, index]
 
     def observations(self, worlds: int | slice | Array = slice(None)) -> Any:
-        """A fresh copy. Stacked robots keep the batch's memory order, which copies fastest."""
+        """A fresh copy. Stacked agents keep the batch's memory order, which copies fastest."""
         arrays = self.batch.observations
         if self._is_dict:
             return {agent: self._place(arrays, agent, worlds).copy() for agent in self.batch.seats}
@@ -79,7 +81,10 @@ class Seats:
     def step(
         self, action: Any, worlds: int | slice = slice(None), idle: Mask | None = None
     ) -> Step:
-        """`idle` worlds are about to be reset: they stand still, whatever their actions."""
+        """`idle` worlds are about to be reset: they stand still, whatever their actions.
+
+        The rewards are the seat's own; for "all" they are the first side's.
+        """
         batch = self.batch
         batch.require_reset()
         if not self._is_dict:
@@ -92,11 +97,15 @@ class Seats:
         if idle is not None:
             np.copyto(batch.action_rows[:, : batch.num_worlds], 0, where=idle)
             if self.step_limit:
-                batch.terminated |= idle  # a game that never truncates may read this flag alone
+                batch.terminated[idle] = (
+                    True  # a game that never truncates may read this flag alone
+                )
         if self._partner is not None:
             batch.check_actions(self.seat)  # before the partners' memory moves on
             self._let_partners_act(self._partner)
         step = batch.advance()
+        if self._is_paid_apart:
+            step = step._replace(rewards=self._place(batch.agent_rewards, self.seat, slice(None)))
         if self.step_limit:
             self._steps += 1
             batch.truncated[self._steps >= self.step_limit] = True

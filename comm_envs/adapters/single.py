@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 
 from comm_envs.adapters.common import RENDER_MODES, make_viewer, metadata_of, starts_from
 from comm_envs.adapters.seats import Seats
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.core.policy import PolicyLike
 from comm_envs.registry import make_reference
 

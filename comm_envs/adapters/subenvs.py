@@ -10,7 +10,7 @@ from gymnasium.spaces import Space
 from comm_envs.adapters.common import metadata_of
 from comm_envs.adapters.gallery import Gallery
 from comm_envs.adapters.seats import Seats
-from comm_envs.core.batch import Array, Mask
+from comm_envs.core.arrays import Array, Mask
 from comm_envs.errors import UsageError
 
 

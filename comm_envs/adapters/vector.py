@@ -13,7 +13,7 @@ from comm_envs.adapters.common import metadata_of, starts_from
 from comm_envs.adapters.gallery import Gallery
 from comm_envs.adapters.seats import Seats
 from comm_envs.adapters.subenvs import SubEnvs
-from comm_envs.core.batch import Array, Mask
+from comm_envs.core.arrays import Array, Mask
 from comm_envs.core.policy import PolicyLike
 from comm_envs.errors import UsageError, unknown
 from comm_envs.registry import make_batch

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from comm_envs.core.batch import Array, as_numbers
+from comm_envs.core.arrays import Array, as_numbers
 from comm_envs.errors import UsageError
 
 MAX_WORK = 5 * 10**10  # arithmetic steps in one call: about a minute

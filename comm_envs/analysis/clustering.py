@@ -10,7 +10,7 @@ from sklearn.cluster import OPTICS
 from sklearn.manifold import TSNE
 
 from comm_envs.analysis.checks import as_rows, require_work
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError
 
 MIN_SAMPLES = 4

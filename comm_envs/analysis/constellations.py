@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from comm_envs.analysis.checks import as_rows, require_work
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 
 
 class Constellation(NamedTuple):

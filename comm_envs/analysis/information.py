@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from comm_envs.analysis.checks import as_rows, is_symbolic, same_length
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 
 _MOST_GROUPS = 4096
 _MOST_GROUPED_FEATURES = 32

@@ -11,8 +11,8 @@ from rapidfuzz.distance import Levenshtein
 from scipy.spatial.distance import pdist
 
 from comm_envs.analysis.checks import Distance, as_rows, is_symbolic, same_length
-from comm_envs.core.batch import Array
-from comm_envs.core.intervals import mean_interval
+from comm_envs.core.arrays import Array
+from comm_envs.evaluation.intervals import mean_interval
 
 MAX_EXACT_SYMBOLIC = 20_000
 MAX_EXACT_REAL = 4000

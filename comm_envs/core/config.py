@@ -1,45 +1,18 @@
-"""What a game declares about itself: its options, and the roles that they give."""
+"""A game's options, and what follows from them before any world exists."""
 
-import math
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
-import numpy as np
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
-
-from comm_envs.core.options import Options
-
-
-@dataclass(frozen=True)
-class Role:
-    """Agents that share their spaces. `hears` and `speaks` are the features of the channel."""
-
-    count: int
-    observation_space: Box
-    action_space: Box | Discrete | MultiDiscrete
-    hears: range = range(0)
-    speaks: range = range(0)
-
-    @property
-    def observation_size(self) -> int:
-        return self.observation_space.shape[0]
-
-    @property
-    def action_size(self) -> int:
-        """Action features in a batch, where a Discrete action is one feature."""
-        return math.prod(self.action_space.shape or ())
-
-    @property
-    def choices(self) -> int:
-        """How many values each action feature can take; 0 if it is continuous."""
-        space = self.action_space
-        if isinstance(space, Box):
-            return 0
-        return int(space.n if isinstance(space, Discrete) else np.max(space.nvec))
+from comm_envs.core.options import Options, fold_keys
+from comm_envs.core.roles import Role
+from comm_envs.errors import UsageError
 
 
 class GameConfig(Options):
+    """A game's options, as the fields of a frozen pydantic model. A subclass adds `roles`."""
+
     def roles(self) -> dict[str, Role]:
+        """Each kind of agent, by name. The first is on the side whose score is reported."""
         raise NotImplementedError
 
     @property
@@ -53,24 +26,31 @@ class GameConfig(Options):
         return True
 
     def world_bytes(self) -> int:
-        """About how much memory one world of a batch takes."""
-        roles = self.roles().values()
-        return 40 + 4 * sum(r.count * (r.observation_size + r.action_size) for r in roles)
+        """About how much memory one world takes, apart from its observations and actions."""
+        return 0
+
+    def idle_options(self) -> dict[str, str]:
+        """The options that the others leave without effect, each with the reason."""
+        return {}
 
     def idle_interventions(self) -> dict[str, str]:
-        """The kinds of intervention that could change nothing here, each with the reason."""
-        roles = self.roles().values()
-        if not any(role.hears for role in roles):
-            return dict.fromkeys(("deafened", "shuffled", "held"), "no role hears anything")
-        if not any(role.speaks for role in roles):
-            return dict.fromkeys(("shuffled", "held"), "no role speaks")
+        """Which of "deafened", "shuffled" and "held" could change nothing, each with the reason."""
         return {}
 
     def reference(self) -> Self:
         """These options on the back end that single envs and reported scores use."""
         return self
 
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], kind: str = "option") -> Self:
+        config = super().parse(values, kind)
+        for name, reason in config.idle_options().items():
+            if getattr(config, name) != cls.model_fields[name].default:
+                raise UsageError(f"option {name} has no effect {reason}")
+        return config
 
-def seats(roles: dict[str, Role]) -> dict[str, tuple[str, int]]:
-    """Each agent's name, with its role and its index in that role."""
-    return {f"{name}_{i}": (name, i) for name, role in roles.items() for i in range(role.count)}
+    @classmethod
+    def without_idle(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Stored options, less those that have no effect, which `parse` would refuse."""
+        idle = super().parse(values).idle_options()
+        return {name: value for name, value in fold_keys(values).items() if name not in idle}

@@ -1,18 +1,20 @@
-"""The policy contract, its PettingZoo-dict form, and the policy that any game can use."""
+"""The policy contract, its PettingZoo-dict form, and what the names of policies stand for."""
 
 import copy
 import functools
-import secrets
 from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from gymnasium.spaces import Box
 
-from comm_envs.compiled.draws import Streams, branch_streams, fill_uniform, seed_streams
-from comm_envs.core.batch import Array, BatchEnv, ByRole, Mask, as_numbers
-from comm_envs.core.config import GameConfig, Role, seats
-from comm_envs.errors import UsageError, unknown, whole_number
+from comm_envs.compiled.draws import Streams
+from comm_envs.core.arrays import Array, ByRole, Mask, as_numbers
+from comm_envs.core.batch import BatchEnv
+from comm_envs.core.config import GameConfig
+from comm_envs.core.contract import Contract
+from comm_envs.core.random_policy import RandomPolicy
+from comm_envs.core.roles import Role
+from comm_envs.errors import UsageError, unknown
 
 
 @runtime_checkable
@@ -42,55 +44,37 @@ def seed_policy(policy: Policy, seed: Any, mask: Mask | None = None) -> None:
         policy.seed(int(seeds[mask.argmax() if len(seeds) > 1 else 0]))
 
 
-class RandomPolicy:
-    """Uniformly random actions. A role's draws depend only on its world's seed and episode."""
+class MixedPolicy:
+    """Plays the roles in `by_role` with those policies, and all others with `rest`."""
 
-    def __init__(self, config: GameConfig) -> None:
-        self._roles = config.roles()
-        self._seed: int | None = None
-        self._world_streams: Streams = np.zeros(0, np.uint64)
+    def __init__(self, rest: Policy, by_role: Mapping[str, Policy]) -> None:
+        self._rest, self._by_role = rest, dict(by_role)
+        self._policies = list({id(each): each for each in (rest, *by_role.values())}.values())
 
     def seed(self, seed: int) -> None:
-        self._seed = whole_number("the seed", seed, 0, 2**64 - 1)
-        self._world_streams = np.zeros(0, np.uint64)
+        for policy in self._policies:
+            seed_policy(policy, seed)
 
     def seed_worlds(self, seeds: Streams, mask: Mask) -> None:
-        self._fit(len(mask))
-        seed_streams(self._world_streams, mask, seeds)
+        for policy in self._policies:
+            seed_policy(policy, seeds, mask)
 
     def reset(self, mask: Mask) -> None:
-        self._fit(len(mask))
-        # Fresh streams, so that draws made after an episode's end do not shift the next one.
-        branch_streams(self._world_streams, np.array(mask, np.bool_), self._role_streams)
+        for policy in self._policies:
+            policy.reset(mask)
 
     def act(self, observations: ByRole) -> ByRole:
-        actions = {}
-        for name, seen in observations.items():
-            if len(seen) != len(self._world_streams):
-                self.reset(np.ones(len(seen), np.bool_))
-            actions[name] = self._draw(name)
+        actions: ByRole = {}
+        for policy in self._policies:
+            own = {
+                role: seen
+                for role, seen in observations.items()
+                if self._by_role.get(role, self._rest) is policy
+            }
+            if own:
+                chosen = policy.act(own)
+                actions |= {role: chosen[role] for role in own}
         return actions
-
-    def _fit(self, worlds: int) -> None:
-        if worlds == len(self._world_streams):
-            return
-        if len(self._world_streams):
-            self._seed = int(self._world_streams[0])  # an earlier seed still decides the draws
-        seed = secrets.randbits(63) if self._seed is None else self._seed
-        self._everywhere = np.ones(worlds, np.bool_)
-        self._world_streams = np.zeros(worlds, np.uint64)
-        self._role_streams = np.zeros((len(self._roles), worlds), np.uint64)
-        seed_streams(self._world_streams, self._everywhere, np.array([seed], np.uint64))
-        branch_streams(self._world_streams.copy(), self._everywhere, self._role_streams)
-
-    def _draw(self, name: str) -> Array:
-        role, streams = self._roles[name], self._role_streams[list(self._roles).index(name)]
-        draws = np.empty((len(streams), role.count, role.action_size))
-        fill_uniform(streams, self._everywhere, draws.reshape(len(streams), -1))
-        space = role.action_space
-        if isinstance(space, Box):
-            return space.low + (space.high - space.low) * draws.astype(np.float32)
-        return (draws * role.choices).astype(np.int64)
 
 
 class DictPolicy:
@@ -103,7 +87,7 @@ class DictPolicy:
     def __init__(self, policy: Policy, config: GameConfig) -> None:
         self.policy = policy
         self.roles = config.roles()
-        self._seats = seats(self.roles)
+        self._seats = Contract(self.roles).seats
         self.reset()
 
     def reset(self) -> None:
@@ -203,7 +187,8 @@ def scripted_names(game: type[BatchEnv]) -> list[str]:
 
 def _outline(roles: dict[str, Role]) -> str:
     return " and ".join(
-        f"{role.count} {name} ({role.observation_size} in, {role.choices or role.action_size} out)"
+        f"{role.count} {name} ({role.observation_size} in, "
+        f"{sum(role.choices) or role.action_size} out)"
         for name, role in roles.items()
     )
 

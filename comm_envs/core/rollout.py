@@ -1,5 +1,6 @@
 """The one loop that plays a policy in a batch."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -7,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from comm_envs.compiled.jit import kernel
-from comm_envs.core.batch import Array, BatchEnv, ByRole, Mask
+from comm_envs.core.arrays import TERMINATED, TRUNCATED, Array, ByRole, Mask
+from comm_envs.core.batch import BatchEnv
 from comm_envs.core.policy import Policy, PolicyLike, make_policy, seed_policy
-from comm_envs.errors import UsageError
+from comm_envs.errors import UsageError, unknown
 
 MAX_RECORDED_VALUES = 500_000_000
 
@@ -40,7 +42,7 @@ def _accumulate(returns: Array, rewards: Array, flags: Mask) -> bool:
     running = False
     for world in range(len(returns)):
         returns[world] += rewards[world]
-        running |= not (flags[0, world] | flags[1, world])
+        running |= not (flags[TERMINATED, world] | flags[TRUNCATED, world])
     return running
 
 
@@ -49,19 +51,31 @@ def play(
     policy: Policy,
     seed: ArrayLike | None = None,
     starts: Mapping[str, Any] | None = None,
+    side: str | None = None,
     on_action: Callable[[ByRole, ByRole], None] | None = None,
 ) -> Outcome:
+    contract = env.contract
+    if side is not None and side not in contract.sides:
+        raise unknown("side", side, contract.sides)
+    rivals = [] if side in (None, contract.first_side) else contract.sides[str(side)]
     observations = env.reset(seed, starts=starts)
     seed_policy(policy, seed)
     policy.reset(np.ones(env.num_worlds, np.bool_))
-    returns = np.zeros(env.num_worlds)
-    while True:
+    returns, rewards, limit = np.zeros(env.num_worlds), env.reward_row, env.config.episode_steps
+    for _ in range(limit) if limit else itertools.count():
         actions = policy.act(observations)
         if on_action:
             on_action(observations, actions)
         observations = env.step(actions).observations
-        if not _accumulate(returns, env.reward_row, env.flag_rows):
+        if rivals:
+            rewards = np.hstack([env.agent_rewards[role] for role in rivals]).mean(1)
+        if not _accumulate(returns, rewards, env.flag_rows):
+            if rivals:
+                return Outcome(returns, returns, np.zeros_like(env.success))
             return Outcome(returns, env.scores(returns), env.success.copy())
+    raise UsageError(
+        f"an episode of {type(env).__name__} is still running after its {limit:,} episode_steps"
+    )
 
 
 def rollout(
@@ -69,9 +83,14 @@ def rollout(
     policy: PolicyLike,
     seed: ArrayLike | None = None,
     starts: Mapping[str, Any] | None = None,
+    side: str | None = None,
 ) -> Outcome:
-    """Play one episode in every world."""
-    return play(env, make_policy(env, policy), seed, starts)
+    """Play one episode in every world.
+
+    The outcome is the first side's. Another `side` scores its agents' mean return, and has no
+    success.
+    """
+    return play(env, make_policy(env, policy), seed, starts, side)
 
 
 def recorded_values(env: BatchEnv) -> int:
@@ -84,8 +103,12 @@ def record(
     policy: PolicyLike,
     seed: ArrayLike | None = None,
     starts: Mapping[str, Any] | None = None,
+    on_step: Callable[[], None] | None = None,
 ) -> Recording:
-    """Play one episode in every world, and keep all that was observed and done."""
+    """Play one episode in every world, and keep all that was observed and done.
+
+    `on_step` is called before each step, to note anything else.
+    """
     seen: dict[str, list[Array]] = {name: [] for name in env.roles}
     done: dict[str, list[Array]] = {name: [] for name in env.roles}
     states: list[Array] = []
@@ -98,13 +121,15 @@ def record(
                 f"a recording holds at most {MAX_RECORDED_VALUES:,} values, which is "
                 f"{most_steps:,} steps of these {env.num_worlds:,} episodes; use fewer or shorter"
             )
+        if on_step:
+            on_step()
         states.append(env.state().copy())
         running.append(~env.finished)
         for name in actions.keys() & env.roles.keys():
             seen[name].append(observations[name].copy("K"))
             done[name].append(np.array(actions[name], np.float32))
 
-    outcome = play(env, make_policy(env, policy), seed, starts, keep)
+    outcome = play(env, make_policy(env, policy), seed, starts, on_action=keep)
     return Recording(
         {name: np.stack(steps) for name, steps in seen.items()},
         {name: np.stack(steps) for name, steps in done.items()},

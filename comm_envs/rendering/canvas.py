@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.rendering.library import load_pygame
 
 Color = tuple[int, int, int]

@@ -13,7 +13,7 @@ import imageio_ffmpeg
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError
 from comm_envs.rendering.canvas import palette
 

@@ -1,12 +1,12 @@
 """What every game's viewer does: follow one world of a batch, and show it."""
 
-import pkgutil
 from typing import Any, ClassVar
 
 from gymnasium.error import ResetNeeded
 
-from comm_envs.core.batch import Array, BatchEnv
-from comm_envs.errors import UsageError
+from comm_envs.core.arrays import Array
+from comm_envs.core.batch import BatchEnv
+from comm_envs.registry import resolved
 from comm_envs.rendering.canvas import Canvas
 from comm_envs.rendering.library import load_pygame
 
@@ -17,7 +17,7 @@ class Viewer:
     It holds no pygame object, so that an env that has rendered can still be copied.
     """
 
-    size: ClassVar[tuple[int, int]]
+    size: ClassVar[tuple[int, int]] = (800, 400)
     fps: ClassVar[int] = 12
 
     def __init__(self, config: Any, world: int, has_window: bool) -> None:
@@ -86,12 +86,14 @@ def show(canvas: Canvas, title: str) -> None:
     pygame.display.flip()
 
 
+def _viewer_class(batch: BatchEnv) -> type[Viewer]:
+    return resolved(batch.viewer or "comm_envs.rendering.field_viewer:FieldViewer")
+
+
 def frame_rate(batch: BatchEnv) -> int:
-    return (Viewer if batch.viewer is None else pkgutil.resolve_name(batch.viewer)).fps
+    return _viewer_class(batch).fps
 
 
 def viewer_for(batch: BatchEnv, world: int = 0, has_window: bool = False) -> Viewer:
-    if batch.viewer is None:
-        raise UsageError(f"{type(batch).__name__} has no viewer")
     load_pygame()  # a broken install is reported before any episode is played
-    return pkgutil.resolve_name(batch.viewer)(batch.config, world, has_window)
+    return _viewer_class(batch)(batch.config, world, has_window)

@@ -10,8 +10,8 @@ from agents.evolvers.neat.population import NeatPopulation, drawing_from
 from agents.evolvers.neat.settings import NeatSettings
 from agents.evolvers.neat.variation import SOURCE, TARGET, WEIGHT
 from agents.networks.population import BIAS, KEY, Candidates
-from agents.tasks.task import Task
-from comm_envs.core.batch import Array
+from agents.task import Task
+from comm_envs.core.arrays import Array
 
 
 class Neat(Evolver):
@@ -64,11 +64,11 @@ class Neat(Evolver):
         for name, population in self._populations.items():
             population.start_anew()
             if self.settings.quiet_start:
-                role = self.task.wirings[name].role
+                wiring = self.task.wirings[name]
                 _, nodes, _, links = population.genes
-                hears = np.isin(-1 - links[:, SOURCE], role.hears)
-                links[hears | np.isin(links[:, TARGET], role.speaks), WEIGHT] = 0.0
-                nodes[np.isin(nodes[:, KEY], role.speaks), BIAS] = 0.0
+                hears = np.isin(-1 - links[:, SOURCE], wiring.heard_inputs)
+                links[hears | np.isin(links[:, TARGET], wiring.speech_outputs), WEIGHT] = 0.0
+                nodes[np.isin(nodes[:, KEY], wiring.speech_outputs), BIAS] = 0.0
 
     def state(self) -> dict[str, Any]:
         return {

@@ -15,7 +15,7 @@ from agents.networks.population import (
     activation_code,
     aggregation_code,
 )
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 
 
 class Genes(NamedTuple):

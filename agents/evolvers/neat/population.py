@@ -15,7 +15,7 @@ from neat.species import Species
 
 from agents.evolvers.neat import settings
 from agents.evolvers.neat.genes import Breeder, Genes
-from agents.networks.policy import Wiring
+from agents.networks.wiring import Wiring
 
 _RANDOM_NAMES = [
     (module, name, value)

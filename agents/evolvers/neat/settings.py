@@ -8,7 +8,7 @@ from neat.genome import DefaultGenomeConfig
 
 from agents.evolvers.base import MAX_POPULATION, EvolverSettings
 from agents.networks.network import ACTIVATIONS, AGGREGATIONS
-from agents.tasks.task import Task
+from agents.task import Task
 from comm_envs.core.options import fold_keys, option
 from comm_envs.errors import UsageError, unknown, whole_number
 
@@ -53,7 +53,7 @@ GENOME = {
     **_gene("time_constant", 1, 0, 0, 0, 0, 1, 100),
 }
 DEFAULTS: dict[str, Any] = SPECIES | STAGNATION | REPRODUCTION | GENOME
-"""The values of Lotito, Custode and Iacca. A game's task may change some."""
+"""The values of Lotito, Custode and Iacca. A game's preset may change some."""
 
 _NOT_SETTABLE = {
     "num_inputs": "the game sets it",
@@ -92,7 +92,7 @@ class NeatSettings(EvolverSettings):
             if not isinstance(own, Mapping):
                 raise UsageError(f"setting neat.{role} must be a table of NEAT settings")
             changes = {key: _checked(key, v) for key, v in (shared | fold_keys(own)).items()}
-            usual = DEFAULTS | task.neat_defaults(role)
+            usual = DEFAULTS | task.preset.neat_defaults(role)
             for gene in ("activation", "aggregation"):
                 options = changes.get(f"{gene}_options", "").split()
                 if options and usual[f"{gene}_default"] not in options:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from agents.networks.population import ACTIVATION, AGGREGATION, BIAS, KEY, RESPONSE, TIME_CONSTANT
 from comm_envs.compiled.draws import Streams, below, normal, uniform
 from comm_envs.compiled.jit import helper, kernel
-from comm_envs.core.batch import Array
+from comm_envs.core.arrays import Array
 
 # Columns of a link. Links with equal ends and BORN generation are the same innovation.
 SOURCE, TARGET, WEIGHT, ENABLED, BORN = range(5)
@@ -197,9 +197,10 @@ def breed(
     """
     rules = Rules(*packed_rules)
     first_node, all_nodes, first_link, all_links = old
+    new_first_node, new_nodes, new_first_link, new_links = new
     for child in range(len(parents)):
         parent, mate = parents[child, 0], parents[child, 1]
-        nodes, links = new[1][new[0][child] :], new[3][new[2][child] :]
+        nodes, links = new_nodes[new_first_node[child] :], new_links[new_first_link[child] :]
         size = first_node[parent + 1] - first_node[parent]
         count = first_link[parent + 1] - first_link[parent]
         for row in range(size):
@@ -211,9 +212,9 @@ def breed(
             mate_links = all_links[first_link[mate] : first_link[mate + 1]]
             _cross(nodes[:size], links[:count], mate_nodes, mate_links, rng)
             changes = _structural_changes(rules, rng)
-            new_links = changes >> 2 & 1
+            additions = changes >> 2 & 1
             if changes & 1 and count == 0:
-                new_links += rules.surer
+                additions += rules.surer
             elif changes & 1:
                 split, key = links[below(rng, 0, count)], float(next_key)
                 source, target, weight = split[SOURCE], split[TARGET], split[WEIGHT]
@@ -228,7 +229,7 @@ def breed(
                     if nodes[place, KEY] in (links[row, SOURCE], links[row, TARGET]):
                         count = _remove(links, count, row)
                 size = _remove(nodes, size, place)
-            for _ in range(new_links):
+            for _ in range(additions):
                 target = nodes[below(rng, 0, size), KEY]
                 pick = below(rng, 0, rules.inputs + size - rules.outputs) - rules.inputs
                 source = float(pick) if pick < 0 else nodes[rules.outputs + pick, KEY]
@@ -246,7 +247,8 @@ def breed(
             if changes & 8 and count:
                 count = _remove(links, count, below(rng, 0, count))
             _mutate_genes(rules, numbers, words, nodes[:size], links[:count], rng)
-        new[0][child + 1], new[2][child + 1] = new[0][child] + size, new[2][child] + count
+        new_first_node[child + 1] = new_first_node[child] + size
+        new_first_link[child + 1] = new_first_link[child] + count
     return next_key
 
 

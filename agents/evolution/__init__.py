@@ -1,0 +1,1 @@
+"""Evolution as a learner: evolvers propose teams, a scorer plays them, and champions are kept."""

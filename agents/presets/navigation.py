@@ -1,0 +1,99 @@
+"""The navigation task: what it takes for robots to evolve calls that pay."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from agents.networks.network import Connection, Network, Neuron
+from agents.presets.neutral import Preset, gene_rates
+from comm_envs.games.navigation.config import HEARING, SPEECH, NavigationConfig
+
+_STAGES = 6  # by which the crowding penalty rises in a warm-up
+_SHARED = {"quiet_start": True, "validate_every": 20, "validation_trials": 2048, "generations": 800}
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ga": {
+        "generations": 2400,
+        "trials": 32,
+        "success_bonus": 0.1,
+        "validate_every": 50,
+        "tryouts": 6,
+        "tryout_length": 250,
+        "warm_up": 200,
+        "sigma": 0.7,
+        "half_life": 300,
+        "mutation_rate": 0.08,
+        "linkage": 0.7,
+        "prune_rate": 0.006,
+        "decay": 0.004,
+    },
+    "neat": {"generations": 500, "trials": 48},
+    "es": {
+        "generations": 1200,
+        "hidden": 10,
+        "population": 256,
+        "trials": 16,
+        "common_trials": False,
+        "sigma": 0.3,
+        "learning_rate": 0.06,
+        "half_life": 400,
+    },
+    "cmaes": {"hidden": 4, "trials": 32, "population": 128, "sigma": 0.3},
+}
+
+
+def _without_hearing(network: Network) -> Network:
+    """The links stay, at weight 0: a neuron that lost its last one would no longer update."""
+    links = [
+        link.replace(weight=0.0) if -1 - link.source in HEARING else link
+        for link in network.connections
+    ]
+    return network.replace(connections=links)
+
+
+def _as_beacon(network: Network) -> Network:
+    """A constant tone takes the speech output. If others read the old neuron, it stays, hidden."""
+    links, neurons = list(network.connections), list(network.neurons)
+    place = [neuron.key for neuron in neurons].index(SPEECH)
+    tone = Neuron(key=SPEECH, bias=30.0, activation="tanh", time_constant=network.dt)
+    if any(link.source == SPEECH != link.target for link in links):
+        moved = network.renumbered({SPEECH: 1 + max(neuron.key for neuron in neurons)})
+        neurons, links = [*moved["neurons"], tone], moved["connections"]
+    else:
+        neurons[place] = tone
+        links = [link for link in links if link.target != SPEECH]
+    links.append(Connection(source=-1, target=SPEECH, weight=0.0))  # or it would stay at rest
+    return network.replace(neurons=neurons, connections=links)
+
+
+class NavigationPreset(Preset):
+    batch_worlds = 1024  # few enough to stay in a core's own cache
+    solved_share = 0.5
+    config: NavigationConfig
+
+    def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        return _SHARED | _DEFAULTS.get(algorithm, {})
+
+    def neat_defaults(self, role: str) -> dict[str, Any]:
+        """The signaling paper's rates would scramble a controller faster than it can improve."""
+        return {
+            "activation_default": "tanh",
+            "species_elitism": 2,
+            "conn_add_prob": 0.2,
+            "conn_delete_prob": 0.02,
+            "node_add_prob": 0.03,
+            "node_delete_prob": 0.01,
+            "enabled_mutate_rate": 0.0,
+            **gene_rates(init_stdev=0.2, mutate_rate=0.2, mutate_power=0.1, replace_rate=0.0),
+        }
+
+    def curriculum(self) -> Sequence[Mapping[str, Any]]:
+        """A first call draws everyone to one target: at the full penalty it would die out before
+        callers learn when to stop."""
+        shares = (stage / (_STAGES + 1) for stage in range(1, _STAGES + 1))
+        return [{"crowding_penalty": share * self.config.crowding_penalty} for share in shares]
+
+    def as_saved(self, networks: dict[str, Network]) -> dict[str, Network]:
+        """A team that evolved deaf, or as beacons, stays so under any options."""
+        config, network = self.config, networks["robot"]
+        if config.hearing_radius == 0 and not config.hearing_noise:
+            network = _without_hearing(network)
+        return {"robot": _as_beacon(network) if config.beacon else network}

@@ -1,0 +1,72 @@
+"""The preset of a game that names none, and the base of all others."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from agents.networks.network import Activation, Network
+from agents.networks.wiring import Style
+from comm_envs.core.arrays import Array
+from comm_envs.core.rollout import Outcome
+
+_EVOLUTION = {"generations": 300, "trials": 32, "validate_every": 10, "validation_trials": 512}
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "ga": {"hidden": 4, "sigma": 0.5, "half_life": 200},
+    "es": {"hidden": 4, "sigma": 0.3, "learning_rate": 0.1, "half_life": 200},
+    "cmaes": {"hidden": 4, "population": 48, "sigma": 0.5},
+}
+
+
+class Preset:
+    """What suits one game. A game names its subclass in `baseline_preset`."""
+
+    algorithm: ClassVar[str] = "ga"
+    style: ClassVar[Style] = Style()
+    self_connected_outputs: ClassVar[bool] = False
+    batch_worlds: ClassVar[int] = 4096
+    """About how many worlds play at once."""
+    progress: ClassVar[float] = 0.002
+    """The relative gain in fitness that puts off a restart."""
+    ends_when_flawless: ClassVar[bool] = False
+    """Whether a run stops, and is solved, once its champion fails no episode."""
+    solved_share: ClassVar[float] = 0.9
+    """Otherwise, the share of test episodes that a solved run's champion succeeds in."""
+
+    def __init__(self, config: Any) -> None:
+        self.config = config
+
+    def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        """`generations` and the settings of an algorithm, beside those that are `given`."""
+        return _EVOLUTION | _DEFAULTS.get(algorithm, {})
+
+    def neat_defaults(self, role: str) -> dict[str, Any]:
+        """Changes to neat-python's settings as `evolvers/neat/settings.py` has them."""
+        return {
+            "activation_default": "tanh",
+            "species_elitism": 2,
+            "conn_delete_prob": 0.1,
+            "node_add_prob": 0.1,
+            "node_delete_prob": 0.05,
+            "enabled_mutate_rate": 0.01,
+            **gene_rates(init_stdev=0.5, mutate_rate=0.3, mutate_power=0.3, replace_rate=0.01),
+        }
+
+    def output_activation(self, role: str, has_answer: bool) -> Activation:
+        """That of a fixed topology's outputs. A graded guess needs room to become certain."""
+        return "identity" if has_answer else "tanh"
+
+    def curriculum(self) -> Sequence[Mapping[str, Any]]:
+        """Changes to the options for the equal stages of a warm-up, in order."""
+        return ()
+
+    def fitness(self, outcome: Outcome, losses: Array | None) -> Array:
+        """What each episode is worth. `losses` say how far off its guesses were, if graded."""
+        return outcome.scores if losses is None else outcome.scores - losses
+
+    def as_saved(self, networks: dict[str, Network]) -> dict[str, Network]:
+        """A champion without the weights that these options left free to drift."""
+        return networks
+
+
+def gene_rates(**values: float) -> dict[str, float]:
+    """The same NEAT settings for weights and for biases."""
+    return {f"{gene}_{name}": v for gene in ("weight", "bias") for name, v in values.items()}

@@ -1,0 +1,59 @@
+"""What a policy sends and understands in each case of a game that lists its cases."""
+
+from typing import Any
+
+import numpy as np
+
+from comm_envs.core.arrays import Array
+from comm_envs.core.batch import BatchEnv
+from comm_envs.core.policy import PolicyLike
+from comm_envs.core.rollout import record
+from comm_envs.core.seeds import Purpose, episode_seeds
+from comm_envs.errors import UsageError
+from comm_envs.evaluation.episodes import count_cases, play_like
+from comm_envs.registry import make_batch
+
+
+def all_cases(game: BatchEnv) -> dict[str, Array]:
+    """The starts of training and those held out, in the order of their values."""
+    trained, held_out = game.test_starts(), game.held_out_starts()
+    if not trained:
+        raise UsageError(f"{type(game).__name__} has no list of concepts")
+    cases = {key: np.concatenate([own, held_out.get(key, own[:0])]) for key, own in trained.items()}
+    columns = np.hstack([each.reshape(len(each), -1) for each in cases.values()])
+    order = np.lexsort(columns.T[::-1])
+    return {name: values[order] for name, values in cases.items()}
+
+
+def case_speech(game: BatchEnv, policy: PolicyLike) -> Array:
+    """The first speaker's numbers or symbols in each case, as [cases, steps, size]."""
+    cases = all_cases(game)
+    if not game.contract.speech:
+        raise UsageError(f"no role of {type(game).__name__} speaks")
+    field, count = game.contract.speech[0], count_cases(cases)
+    env = type(game)(game.config, count)
+    recording = record(env, policy, episode_seeds(Purpose.TEST, count), cases)
+    return field.read(recording.actions[field.role][:, :, 0]).swapaxes(0, 1)
+
+
+def concept_signals(env_id: str, policy: PolicyLike, **options: Any) -> Array:
+    """Each concept's signal before noise, as [concepts, steps, channels]; symbols are one-hot.
+
+    The last sample arrives too late to matter: measures of a code take `signals[:, :-1]`.
+    """
+    game = make_batch(env_id, 1, **options)
+    said = case_speech(game, policy)
+    return game.contract.speech[0].one_hot(said)
+
+
+def case_scores(game: BatchEnv, policy: PolicyLike, episodes: int, seed: int = 0) -> Array:
+    cases = all_cases(game)
+    scores = play_like(game, policy, episodes, seed, cases).scores
+    return scores.reshape(-1, count_cases(cases)).mean(0)
+
+
+def concept_accuracies(
+    env_id: str, policy: PolicyLike, episodes: int = 1000, seed: int = 0, **options: Any
+) -> Array:
+    """The test score on each concept, those that the options hold out included."""
+    return case_scores(make_batch(env_id, 1, **options), policy, episodes, seed)

@@ -1,0 +1,92 @@
+"""What only one game can say of its language. A game names its subclass in `language_analysis`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from comm_envs.analysis.transcripts import Transcript
+from comm_envs.core.arrays import Array
+from comm_envs.core.batch import BatchEnv
+from comm_envs.core.policy import PolicyLike
+from comm_envs.errors import UsageError
+from comm_envs.evaluation.episodes import count_cases, play_like
+from comm_envs.registry import make_batch, resolved
+
+Rows = list[dict[str, Any]]
+
+
+class Picture(NamedTuple):
+    """A figure of `size` inches. `draw` takes its axes: one, or a flat array for a `grid`."""
+
+    name: str
+    caption: str
+    draw: Callable[[Any], object]
+    size: tuple[float, float] = (6.4, 3.8)
+    grid: tuple[int, int] = (1, 1)
+
+
+class Language:
+    """One policy's language in the game and options of `game`. Every method is optional."""
+
+    speaks_by_step: ClassVar[bool] = False
+    """Whether each step's speech is a message of its own, even if no meaning happens to change."""
+    noise_option: ClassVar[str | None] = None
+    noise_levels: ClassVar[Sequence[float]] = ()
+    noise_episodes: ClassVar[int] = 1000
+
+    def __init__(self, game: BatchEnv, policy: PolicyLike) -> None:
+        self.game, self.policy = game, policy
+        self.config: Any = game.config
+
+    def episodes_to_record(self, episodes: int) -> int:
+        """How many episodes the measures need, when `episodes` are scored."""
+        return max(episodes, 16 * count_cases(self.game.test_starts()))
+
+    def extend(self, report: dict[str, Any], transcript: Transcript) -> None:
+        """Add to the JSON-ready report of `measure`."""
+
+    def pictures(self, report: Mapping[str, Any]) -> list[Picture]:
+        """The figures for such a report."""
+        return []
+
+    def tables(self, report: Mapping[str, Any]) -> dict[str, Rows]:
+        """The CSV files for such a report, by name."""
+        return {}
+
+    def portrait(self) -> Picture | None:
+        """One quick figure of the language, for a run's folder."""
+        return None
+
+    def vocabulary(self) -> tuple[Rows, str] | None:
+        """A short table of the language and a line under it, printed at the end of a run."""
+        return None
+
+    def system(self) -> tuple[Array, str] | None:
+        """The [concepts, samples] that teams are clustered by, and the name of their setting."""
+        return None
+
+    def noise_curve(self, sigmas: Sequence[float], episodes: int) -> dict[str, list[float]]:
+        """The score at each `sigma` of the game's noise."""
+        game, scores = self.game, []
+        for sigma in sigmas:
+            noisy = type(game)(game.config.replace(**{str(self.noise_option): sigma}), 1)
+            scores.append(float(play_like(noisy, self.policy, episodes).scores.mean()))
+        return {"sigma": list(sigmas), game.score_name: scores}
+
+
+def language_of(game: BatchEnv, policy: PolicyLike) -> Language:
+    return resolved(game.language_analysis or Language)(game, policy)
+
+
+def noise_curve(
+    env_id: str,
+    policy: PolicyLike,
+    sigmas: Sequence[float] | None = None,
+    episodes: int | None = None,
+    **options: Any,
+) -> dict[str, list[float]]:
+    """A policy's score at each `sigma` of channel noise, and the `ideal` one where known."""
+    language = language_of(make_batch(env_id, 1, **options), policy)
+    if language.noise_option is None:
+        raise UsageError(f"{env_id} names no option for noise in its channel")
+    sigmas = language.noise_levels if sigmas is None else sigmas
+    return language.noise_curve(sigmas, episodes or language.noise_episodes)

@@ -1,0 +1,111 @@
+"""What a speaker's signals say of the meanings that its game declares."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from comm_envs.analysis.distances import minimum_distance
+from comm_envs.analysis.information import entropy, mutual_information, row_labels
+from comm_envs.analysis.topography import topographic_similarity
+from comm_envs.analysis.transcripts import Transcript
+from comm_envs.core.arrays import Array
+from comm_envs.evaluation.interventions import idle_kinds
+
+_SILENT_BELOW = 0.05  # of the states' entropy: geometry would then describe noise or drift
+_MOST_COMPARED = 4096  # states
+_BINS = 8
+
+
+class Utterances(NamedTuple):
+    """A row for each thing that a role's agents said."""
+
+    names: list[str]
+    meanings: Array
+    """[rows, names]."""
+    signals: Array
+    """[rows, steps, values]: a whole episode's speech, or one step's where meanings change.
+
+    Symbols are whole numbers, with -1 where nothing was delivered. Numbers are 0 there.
+    """
+    episodes: Array
+    """[rows]: the world that each was said in."""
+
+
+def utterances(transcript: Transcript, role: str, by_step: bool = False) -> Utterances:
+    """An episode is one message, unless `by_step` is asked for or its meaning changes."""
+    env, named, running = transcript.env, transcript.meanings[role], transcript.running
+    fields = [field for field in env.contract.speech if field.role == role]
+    is_symbolic = all(field.choices for field in fields)
+    meanings = np.stack(list(named.values()), axis=-1)
+    by_step = by_step or bool((meanings != meanings[0])[running].any())
+    parts = []
+    for field in fields:
+        said = transcript.said(field)
+        said = said if is_symbolic else field.one_hot(said)
+        if "shuffled" in idle_kinds(env):
+            said = np.zeros_like(said)  # what the game overrides, or nobody hears, is no signal
+        if by_step and not is_symbolic:  # or a drift far below anything heard would be counted
+            unit = 0.01 * min(1.0, np.subtract(*field.bounds[::-1]).max()) or 1.0
+            said = np.rint(said / unit) * unit
+        if not by_step:
+            said = np.where(transcript.delivered(field)[..., None], said, -1 if is_symbolic else 0)
+        parts.append(said)
+    signals = np.concatenate(parts, axis=-1)
+    agents = signals.shape[2]
+    if by_step:
+        worlds = running.nonzero()[1]
+        meanings, signals = meanings[running], signals[running][:, :, None]
+    else:
+        worlds = np.arange(env.num_worlds)
+        used = np.any([transcript.delivered(field).any((1, 2)) for field in fields], axis=0)
+        meanings, signals = meanings[0], signals[used if used.any() else [0]].transpose(1, 2, 0, 3)
+    rows = len(worlds) * agents
+    return Utterances(
+        list(named),
+        meanings.reshape(rows, -1),
+        signals.reshape(rows, *signals.shape[2:]),
+        worlds.repeat(agents),
+    )
+
+
+def speaker_measures(said: Utterances) -> dict[str, float]:
+    """Positive signaling and the geometry of the code. A figure that cannot be had is NaN."""
+    signals = said.signals.reshape(len(said.signals), -1)
+    states, found = _states(said.meanings), dict.fromkeys(_MEASURES, math.nan)
+    if states is None:
+        found["topographic_similarity"] = float(topographic_similarity(said.meanings, signals))
+        return found
+    bits = mutual_information(states, signals, episodes=said.episodes)
+    found |= {"mutual_information": bits, "state_entropy": entropy(states)}
+    if bits > _SILENT_BELOW * entropy(states):
+        groups = np.split(states.argsort(kind="stable"), np.bincount(states).cumsum()[:-1])
+        meanings = np.array([_typical(said.meanings[rows]) for rows in groups])
+        typical = np.array([_typical(signals[rows]) for rows in groups])
+        found["topographic_similarity"] = float(topographic_similarity(meanings, typical))
+        if len(groups) <= _MOST_COMPARED:
+            is_symbolic = typical.dtype.kind == "i"
+            found["minimum_distance"] = minimum_distance(
+                typical, "hamming" if is_symbolic else "euclidean"
+            ) * (typical.shape[1] if is_symbolic else 1)
+    return found
+
+
+_MEASURES = ("mutual_information", "state_entropy", "topographic_similarity", "minimum_distance")
+
+
+def _states(meanings: Array) -> Array | None:
+    """A label for each meaning, or for each bin of real ones; None if these seldom repeat."""
+    states = row_labels(meanings)
+    if meanings.dtype.kind == "f" and states.max() >= min(len(states) / 2, _MOST_COMPARED):
+        borders = np.quantile(meanings, np.arange(1, _BINS) / _BINS, axis=0)
+        states = row_labels((meanings[:, None] > borders).sum(1))
+    return states if states.max() < len(states) / 2 else None
+
+
+def _typical(rows: Array) -> Array:
+    """The mean of real-valued rows, or the most frequent row of whole numbers."""
+    if rows.dtype.kind == "f":
+        return rows.mean(0, np.float64).astype(np.float32)
+    labels = row_labels(rows)
+    return rows[(labels == np.bincount(labels).argmax()).argmax()]

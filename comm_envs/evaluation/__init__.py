@@ -1,0 +1,1 @@
+"""Test episodes, interventions in the channel, and scores with their intervals."""

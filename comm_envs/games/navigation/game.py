@@ -1,0 +1,185 @@
+"""The navigation task as a batch environment."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from comm_envs.compiled.lanes import WIDTH, world_rows
+from comm_envs.compiled.threads import split
+from comm_envs.core.arrays import Array, Mask
+from comm_envs.core.batch import BatchEnv
+from comm_envs.errors import UsageError
+from comm_envs.games.navigation import kernels
+from comm_envs.games.navigation.config import HEARING, SONAR, NavigationConfig
+from comm_envs.games.navigation.kernels import DRIVE, MOVE, SENSE, SETTLE
+from comm_envs.games.navigation.layouts import check_discs
+from comm_envs.games.navigation.scripted import DesignedProtocol, SilentExplorer
+from comm_envs.games.navigation.world import HEADING, QUANTITIES, SAID, VX, VY, Rules, X, Y
+
+# An arena that gives 256 layouts in 100 tries each will not fail 100,000 tries in a row.
+_PROBES, _FEW_TRIES, _MANY_TRIES = 256, 100, 100_000
+_PAIR_BLOCKS_PER_THREAD = 2048  # about 0.1 ms of work
+
+
+@functools.lru_cache(maxsize=64)
+def _has_room(rules: tuple[float, ...], robots: int, targets: int) -> bool:
+    """Whether layouts are found so readily that no later reset will fail, whatever its seed."""
+    return kernels.place(
+        rules,
+        np.ones(_PROBES, np.bool_),
+        (False, False),
+        _FEW_TRIES,
+        world_rows((robots, QUANTITIES), _PROBES),
+        world_rows((targets, 2), _PROBES),
+        world_rows((), _PROBES),
+        np.arange(_PROBES, dtype=np.uint64),
+    )
+
+
+class PioneerNavigation(BatchEnv):
+    """Robots with short sonar must spread evenly over targets that they only sense from inside."""
+
+    Config = NavigationConfig
+    scripted: ClassVar[dict[str, Callable[[Any], Any]]] = {
+        "protocol": DesignedProtocol,
+        "explorer": SilentExplorer,
+    }
+    start_names = ("robots", "targets")
+    viewer = "comm_envs.games.navigation.viewer:NavigationViewer"
+    language_analysis = "comm_envs.games.navigation.language:RobotLanguage"
+    baseline_preset = "agents.presets.navigation:NavigationPreset"
+    score_name = "fitness"
+    config: NavigationConfig
+
+    def __init__(self, config: NavigationConfig, num_worlds: int) -> None:
+        super().__init__(config, num_worlds)
+        worlds, robots = self.num_worlds, config.n_robots
+        self.backend = config.physics or "compiled"
+        config.check_precision()
+        self._rules = tuple(Rules.of(config))
+        self._robots = world_rows((robots, QUANTITIES), worlds)
+        self._targets = world_rows((config.n_targets, 2), worlds)
+        self._steps = world_rows((), worlds)
+        self._playing = world_rows((), worlds, np.bool_)
+        self._spaces: dict[int, Any] = {}
+        self._blocks = -(-worlds // WIDTH)
+        self._least_blocks = 1 + _PAIR_BLOCKS_PER_THREAD // robots**2
+        size, turn = config.arena_size, math.pi + 1e-5
+        low = [0, 0, -turn, 0] * robots + [0, 0] * config.n_targets + [0]
+        high = [size, size, turn, 1] * robots + [size, size] * config.n_targets + [1]
+        self.state_space = Box(np.array(low, np.float32), np.array(high, np.float32))
+
+    @property
+    def robots(self) -> Array:
+        """[worlds, robots, (x, y, heading)]."""
+        return self._robots[:, : HEADING + 1, : self.num_worlds].transpose(2, 0, 1)
+
+    @property
+    def targets(self) -> Array:
+        """[worlds, targets, (x, y)]."""
+        return self._targets[:, :, : self.num_worlds].transpose(2, 0, 1)
+
+    @property
+    def speech(self) -> Array:
+        """[worlds, robots]: what was said in the last step."""
+        return self._robots[:, SAID, : self.num_worlds].T
+
+    def state(self) -> Array:
+        """Each robot's x, y, heading and speech, each target's x and y, and the time gone by."""
+        worlds = self.num_worlds
+        parts = (self._robots[:, : SAID + 1], self._targets, self._steps / self.config.max_cycles)
+        return np.concatenate([part[..., :worlds].reshape(-1, worlds) for part in parts]).T
+
+    def speaker_meanings(self) -> dict[str, dict[str, Array]]:
+        """`occupancy` is 0 off the targets, and on one 1 with room, 2 if full and 3 if crowded."""
+        config = self.config
+        offsets = self.robots[:, :, None, :2] - self.targets[:, None]
+        inside = np.linalg.norm(offsets, axis=-1) <= config.target_radius
+        company = (inside * inside.sum(1, keepdims=True)).max(-1)
+        on_target = company > 0
+        occupancy = on_target * (2 + np.sign(company - config.n_robots // config.n_targets))
+        senses = self.observations["robot"][..., SONAR].max(-1) > 0.1
+        blocked = np.where(on_target, occupancy > 1, senses)
+        return {"robot": {"on target": on_target, "obstacle near": blocked, "occupancy": occupancy}}
+
+    def channel_routes(self) -> dict[str, Array]:
+        """Found by the sensors themselves, in a copy where each robot says its own number."""
+        robots, heard = self._robots.copy(), np.zeros_like(self.observation_rows)
+        robots[:, SAID] = np.arange(1, len(robots) + 1)[:, None]
+        split(kernels.listen, self._blocks, self._least_blocks, self._rules, robots, heard)
+        numbers = heard.reshape(len(robots), -1, heard.shape[1])[:, HEARING, : self.num_worlds]
+        has_spoken = self._steps[: self.num_worlds] > 0
+        return {"robot.heard": (numbers * has_spoken).astype(np.int32).transpose(2, 0, 1) - 1}
+
+    def scores(self, returns: Array) -> Array:
+        return returns / self.config.max_cycles
+
+    def score_range(self) -> tuple[float, float]:
+        config = self.config
+        crowded = 1 - 2 * config.crowding_penalty * (1 - 1 / config.n_targets)
+        return min(crowded, 0.5), 1.0
+
+    def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
+        config, checked = self.config, {}
+        for kind, shape, radius in (
+            ("robot", (config.n_robots, 3), config.robot_radius),
+            ("target", (config.n_targets, 2), config.target_radius),
+        ):
+            if (name := f"{kind}s") in starts:
+                checked[name] = self._per_world(name, starts[name], shape).astype(np.float64)
+                check_discs(kind, checked[name], radius, config.arena_size)
+        if "robots" in checked:
+            headings = checked["robots"][..., HEADING]
+            headings -= 2 * math.pi * np.rint(headings / (2 * math.pi))
+        return checked
+
+    def _reset(self, mask: Mask, starts: dict[str, Any]) -> None:
+        for name, layout in starts.items():
+            getattr(self, name)[mask] = layout[mask]
+        given = ("robots" in starts, "targets" in starts)
+        if not starts and not _has_room(self._rules, len(self._robots), len(self._targets)):
+            raise UsageError(self.config.no_room())
+        tries = _FEW_TRIES if starts else _MANY_TRIES
+        if not kernels.place(
+            self._rules, mask, given, tries, self._robots, self._targets, self._steps, self.streams
+        ):
+            raise UsageError(self.config.no_room())
+        if self.backend == "pymunk":
+            from comm_envs.games.navigation.pymunk_physics import PymunkWorld
+
+            for world in mask.nonzero()[0].tolist():
+                self._spaces[world] = PymunkWorld(self.config, self.robots[world, :, :2].tolist())
+        self._playing[: self.num_worlds] = mask
+        self._advance(SENSE)
+
+    def _step(self) -> None:
+        if self.backend == "compiled":
+            self._advance(DRIVE | MOVE | SENSE | SETTLE)
+            return
+        self._advance(DRIVE)
+        for world in self._playing.nonzero()[0].tolist():
+            robots = self._robots[:, :, world]
+            robots[:, X : Y + 1] = self._spaces[world].step(robots[:, VX : VY + 1])
+        self._advance(SENSE | SETTLE)
+
+    def _advance(self, phases: int) -> None:
+        split(
+            kernels.advance,
+            self._blocks,
+            self._least_blocks,
+            phases,
+            self._rules,
+            self.action_rows,
+            self._robots,
+            self._targets,
+            self._steps,
+            self.streams,
+            self._playing,
+            self.observation_rows,
+            self.reward_row,
+            self.flag_rows,
+        )

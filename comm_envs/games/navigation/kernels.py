@@ -1,0 +1,90 @@
+"""Whole resets and steps, put together from the rules, a block of worlds at a time."""
+
+from typing import Any
+
+from comm_envs.compiled.draws import Streams
+from comm_envs.compiled.jit import kernel
+from comm_envs.compiled.lanes import WIDTH, any_lane, full_like, load, store
+from comm_envs.core.arrays import TERMINATED, TRUNCATED, Array, Mask
+from comm_envs.games.navigation.layouts import draw_layout
+from comm_envs.games.navigation.motion import drive, move_discs, shake_wheels
+from comm_envs.games.navigation.reward import occupy, settle
+from comm_envs.games.navigation.sensors import add_noise, sense
+from comm_envs.games.navigation.world import SAID, Rules
+
+# What a call of `advance` does. The pymunk back end moves the robots between DRIVE and SETTLE.
+DRIVE, MOVE, SENSE, SETTLE = 1, 2, 4, 8
+
+
+@kernel
+def place(
+    packed_rules: tuple[Any, ...],
+    mask: Mask,
+    given: tuple[bool, bool],
+    tries: int,
+    robots: Array,
+    targets: Array,
+    steps: Array,
+    streams: Streams,
+) -> bool:
+    """Lay out the masked worlds, and tell whether there was room."""
+    rules = Rules(*packed_rules)
+    for world in range(len(mask)):
+        if mask[world]:
+            if not draw_layout(rules, robots, targets, given, tries, streams, world):
+                return False
+            steps[world] = 0
+            for robot in range(len(robots)):
+                robots[robot, SAID, world] = 0.0
+    return True
+
+
+@kernel
+def advance(
+    first_block: int,
+    last_block: int,
+    phases: int,
+    packed_rules: tuple[Any, ...],
+    actions: Array,
+    robots: Array,
+    targets: Array,
+    steps: Array,
+    streams: Streams,
+    playing: Mask,
+    observations: Array,
+    rewards: Array,
+    flags: Mask,
+) -> None:
+    """Run some phases of a step in the worlds that are `playing`, which DRIVE sets."""
+    rules = Rules(*packed_rules)
+    for first in range(first_block * WIDTH, last_block * WIDTH, WIDTH):
+        if phases & DRIVE:
+            over = load(flags, (TERMINATED, first)) | load(flags, (TRUNCATED, first))
+            store(playing, first, ~over)
+        live = load(playing, first)
+        if not any_lane(live):
+            if phases & SETTLE:
+                store(rewards, first, full_like(load(rewards, first), 0.0))
+            continue
+        if phases & DRIVE:
+            if rules.motor_noise:
+                shake_wheels(rules, actions, robots, streams, first, playing)
+            drive(rules, actions, robots, first, live)
+        if phases & MOVE:
+            move_discs(rules, robots, first, live)
+        if phases & SENSE:
+            sense(rules, robots, observations, first, live)
+            add_noise(rules, observations, streams, first, playing)
+            inside, excess = occupy(rules, robots, targets, observations, first, live)
+            if phases & SETTLE:
+                settle(rules, robots, inside, excess, steps, rewards, flags, first, live)
+
+
+@kernel
+def listen(
+    first_block: int, last_block: int, packed_rules: tuple[Any, ...], robots: Array, heard: Array
+) -> None:
+    """Sense in every world, without noise."""
+    for first in range(first_block * WIDTH, last_block * WIDTH, WIDTH):
+        everywhere = full_like(load(heard, (0, first)), 1.0) > 0.0
+        sense(Rules(*packed_rules), robots, heard, first, everywhere)

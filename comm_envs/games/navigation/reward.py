@@ -1,0 +1,82 @@
+"""Targets, the paper's reward and the end of an episode, for both physics back ends."""
+
+from comm_envs.compiled.jit import helper
+from comm_envs.compiled.lanes import Lanes, full_like, load, maximum, store, where
+from comm_envs.core.arrays import SUCCESS, TERMINATED, TRUNCATED, Array, Mask
+from comm_envs.games.navigation.config import ON_TARGET
+from comm_envs.games.navigation.sensors import observe
+from comm_envs.games.navigation.world import (
+    FEATURES,
+    LAST_X,
+    LAST_Y,
+    VX,
+    VY,
+    Rules,
+    X,
+    Y,
+)
+
+
+@helper
+def occupy(
+    rules: Rules, robots: Array, targets: Array, observations: Array, first: int, live: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Write the target sensors, and count the robots in a target and those too many."""
+    inside = excess = full_like(load(targets, (0, X, first)), 0.0)
+    for target in range(len(targets)):
+        count = full_like(inside, 0.0)
+        for robot in range(len(robots)):
+            dx = load(robots, (robot, X, first)) - load(targets, (target, X, first))
+            dy = load(robots, (robot, Y, first)) - load(targets, (target, Y, first))
+            within = where(dx * dx + dy * dy <= rules.target_radius**2, 1.0, 0.0)
+            count += within
+            row = robot * FEATURES + ON_TARGET
+            if target:
+                within = maximum(within, load(observations, (row, first)))
+            observe(observations, row, first, live, within)
+        inside += count
+        excess += maximum(count - len(robots) // len(targets), 0.0)
+    return inside, excess
+
+
+@helper
+def _stalled(rules: Rules, robots: Array, first: int) -> Lanes:
+    """How many robots were told to drive, and covered under half of the distance."""
+    count = full_like(load(robots, (0, X, first)), 0.0)
+    for robot in range(len(robots)):
+        vx, vy = load(robots, (robot, VX, first)), load(robots, (robot, VY, first))
+        dx = load(robots, (robot, X, first)) - load(robots, (robot, LAST_X, first))
+        dy = load(robots, (robot, Y, first)) - load(robots, (robot, LAST_Y, first))
+        speed_squared = vx * vx + vy * vy
+        driving = speed_squared > (0.1 * rules.max_speed) ** 2
+        short = dx * dx + dy * dy < speed_squared * (0.5 * rules.time_step) ** 2
+        count += where(driving & short, 1.0, 0.0)
+    return count
+
+
+@helper
+def settle(
+    rules: Rules,
+    robots: Array,
+    inside: Lanes,
+    excess: Lanes,
+    steps: Array,
+    rewards: Array,
+    flags: Mask,
+    first: int,
+    live: Lanes,
+) -> None:
+    """Count the step, pay for it, and end the episodes that are over."""
+    taken = load(steps, first) + where(live, 1.0, 0.0)
+    store(steps, first, taken)
+    reward = (inside * 0.5 - excess * (2.0 * rules.crowding_penalty)) / len(robots) + 0.5
+    ended = live & (taken >= rules.max_cycles)
+    store(flags, (TRUNCATED, first), load(flags, (TRUNCATED, first)) | ended)
+    if rules.stall_limit:
+        cut_off = live & ~ended & (_stalled(rules, robots, first) >= rules.stall_limit)
+        reward = where(cut_off, reward * (rules.max_cycles + 1.0 - taken), reward)
+        store(flags, (TERMINATED, first), load(flags, (TERMINATED, first)) | cut_off)
+        ended = ended | cut_off
+    store(rewards, first, where(live, reward, 0.0))
+    solved = ended & (inside - excess >= len(robots))
+    store(flags, (SUCCESS, first), load(flags, (SUCCESS, first)) | solved)

@@ -1,0 +1,113 @@
+"""Sonar and hearing, for both physics back ends."""
+
+import numpy as np
+
+from comm_envs.compiled.draws import Streams, normal
+from comm_envs.compiled.jit import helper
+from comm_envs.compiled.lanes import (
+    WIDTH,
+    Lanes,
+    any_lane,
+    full_like,
+    least_positive,
+    load,
+    local_lanes,
+    maximum,
+    minimum,
+    sqrt,
+    store,
+    where,
+)
+from comm_envs.core.arrays import Array, Mask
+from comm_envs.games.navigation.config import HEARING, SONAR
+from comm_envs.games.navigation.world import FEATURES, HEADING, SAID, Rules, X, Y, clip, cos_sin
+
+SONAR_ANGLES = (
+    (90, 50), (30, 10), (-10, -30), (-50, -90), (-90, -130), (-150, -170), (170, 150), (130, 90),
+)  # fmt: skip
+"""The Pioneer 3-DX's rays, in degrees from the heading. Each value averages a pair."""
+
+# The 16 rays lie on 7 lines, and one intersection serves both directions of a line.
+_LINE_ANGLES = sorted({angle % 180 for pair in SONAR_ANGLES for angle in pair})
+_LINES = len(_LINE_ANGLES)
+_RAYS = 2 * _LINES
+_COS, _SIN = np.cos(np.radians(_LINE_ANGLES)), np.sin(np.radians(_LINE_ANGLES))
+_PAIRS = np.array(
+    [[_LINE_ANGLES.index(a % 180) + _LINES * (a < 0) for a in pair] for pair in SONAR_ANGLES]
+)
+_SONARS, _FIRST_EAR = len(SONAR), HEARING.start
+
+
+@helper
+def observe(observations: Array, row: int, first: int, live: Lanes, value: Lanes) -> None:
+    store(observations, (row, first), where(live, value, load(observations, (row, first))))
+
+
+@helper
+def sense(rules: Rules, robots: Array, observations: Array, first: int, live: Lanes) -> None:
+    """Write the sonar and hearing of the live worlds."""
+    ranges, nearest, heard = local_lanes(_RAYS), local_lanes(4), local_lanes(4)
+    body, reach = rules.robot_radius, rules.robot_radius + rules.sonar_range
+    earshot = rules.hearing_radius**2 * (1 + 1e-7)
+    for robot in range(len(robots)):
+        x, y = load(robots, (robot, X, first)), load(robots, (robot, Y, first))
+        cos, sin = cos_sin(load(robots, (robot, HEADING, first)))
+        for line in range(_LINES):
+            per_x = 1.0 / (cos * _COS[line] - sin * _SIN[line])
+            per_y = 1.0 / (sin * _COS[line] + cos * _SIN[line])
+            west, east = -x * per_x, (rules.arena_size - x) * per_x
+            south, north = -y * per_y, (rules.arena_size - y) * per_y
+            ranges[line] = minimum(maximum(west, east), maximum(south, north))
+            ranges[_LINES + line] = -maximum(minimum(west, east), minimum(south, north))
+        for quadrant in range(4):
+            nearest[quadrant], heard[quadrant] = full_like(x, earshot), full_like(x, 0.0)
+        for other in range(len(robots)):
+            if other == robot:
+                continue
+            dx, dy = load(robots, (other, X, first)) - x, load(robots, (other, Y, first)) - y
+            squared = dx * dx + dy * dy
+            ahead, left = dx * cos + dy * sin, dy * cos - dx * sin
+            # Signs along the two diagonals give the quadrant, so no angle can wrap around.
+            a, b = ahead + left, ahead - left
+            within = (
+                (a >= 0) & (b > 0),
+                (a > 0) & (b <= 0),
+                (a <= 0) & (b < 0),
+                (a < 0) & (b >= 0),
+            )
+            said = load(robots, (other, SAID, first))
+            for quadrant in range(4):
+                closer = within[quadrant] & (squared < nearest[quadrant])
+                nearest[quadrant] = where(closer, squared, nearest[quadrant])
+                heard[quadrant] = where(closer, said, heard[quadrant])
+            if not any_lane(squared < (reach + body) ** 2 * 1.001):
+                continue
+            for line in range(_LINES):
+                along = ahead * _COS[line] + left * _SIN[line]
+                half_chord = sqrt(along * along - (squared - body * body))  # NaN for a miss
+                ranges[line] = least_positive(along - half_chord, ranges[line])
+                ranges[_LINES + line] = least_positive(-along - half_chord, ranges[_LINES + line])
+        for ray in range(_RAYS):
+            ranges[ray] = clip((reach - ranges[ray]) * (1 / rules.sonar_range), 0.0, 1.0)
+        row = robot * FEATURES
+        for sonar in range(_SONARS):
+            mean = (ranges[_PAIRS[sonar, 0]] + ranges[_PAIRS[sonar, 1]]) * 0.5
+            observe(observations, row + sonar, first, live, mean)
+        for quadrant in range(4):
+            observe(observations, row + _FIRST_EAR + quadrant, first, live, heard[quadrant])
+
+
+@helper
+def add_noise(rules: Rules, observations: Array, streams: Streams, first: int, live: Mask) -> None:
+    if rules.sensor_noise == 0 and rules.hearing_noise == 0:
+        return
+    for world in range(first, min(first + WIDTH, len(streams))):
+        if not live[world]:
+            continue
+        for row in range(len(observations)):
+            feature = row % FEATURES
+            sigma = rules.sensor_noise * (feature < _SONARS)
+            sigma += rules.hearing_noise * (feature >= _FIRST_EAR)
+            if sigma > 0:
+                noisy = observations[row, world] + sigma * normal(streams, world)
+                observations[row, world] = min(max(noisy, 0.0), 1.0)

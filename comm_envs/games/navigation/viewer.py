@@ -1,0 +1,178 @@
+"""The arena from above, beside what each robot says."""
+
+from collections import deque
+
+import numpy as np
+
+from comm_envs.core.arrays import Array
+from comm_envs.games.navigation.config import SONAR, NavigationConfig
+from comm_envs.games.navigation.game import PioneerNavigation
+from comm_envs.games.navigation.sensors import SONAR_ANGLES
+from comm_envs.rendering.canvas import (
+    BAD,
+    GOOD,
+    INK,
+    MUTED,
+    PANEL,
+    PAPER,
+    RULE,
+    SERIES,
+    Canvas,
+    Color,
+    blend,
+)
+from comm_envs.rendering.viewer import Viewer
+
+_MARGIN, _SIDE = 16, 528  # of the arena, in pixels
+_PANEL_LEFT, _PANEL_RIGHT = 564, 784
+_TRAIL = 60
+_LISTED = 4  # robots whose speech the panel shows
+_AUDIBLE = 0.05
+
+
+def _color(robot: int) -> Color:
+    return SERIES[robot % 5]  # the sixth is too like the targets
+
+
+class NavigationViewer(Viewer):
+    size = (800, 560)
+    config: NavigationConfig
+
+    def _note(self, batch: PioneerNavigation) -> None:
+        world = self.world
+        if self.steps == 0:
+            self._targets = batch.targets[world].astype(float)
+            self._trail: deque[Array] = deque(maxlen=_TRAIL)
+            self._speech: deque[Array] = deque(maxlen=_TRAIL)
+        self._robots = batch.robots[world].astype(float)
+        self._sonar = batch.observations["robot"][world][:, SONAR]
+        self._heard_from = batch.channel_routes()["robot.heard"][world].copy()
+        self._trail.append(self._robots[:, :2])
+        self._speech.append(batch.speech[world].astype(float))
+
+    @property
+    def _scale(self) -> float:
+        return _SIDE / self.config.arena_size
+
+    def _pixels(self, places: Array) -> Array:
+        return places * (self._scale, -self._scale) + (_MARGIN, _MARGIN + _SIDE)
+
+    def _draw(self, canvas: Canvas) -> None:
+        arena = (_MARGIN, _MARGIN, _SIDE, _SIDE)
+        canvas.box(arena, PANEL, corner=0)
+        canvas.surface.set_clip(arena)
+        counts = self._draw_targets(canvas)
+        trails = self._pixels(np.array(self._trail))
+        for age in range(1, len(trails)):
+            fade = 0.92 - 0.5 * (age + _TRAIL - len(trails)) / _TRAIL
+            for robot, (start, end) in enumerate(
+                zip(*trails[age - 1 : age + 1].tolist(), strict=True)
+            ):
+                if start != end:
+                    canvas.line(start, end, blend(_color(robot), PANEL, fade), 2)
+        self._draw_sonar(canvas)
+        self._draw_hearing(canvas)
+        self._draw_robots(canvas)
+        for at, label, color in counts:
+            canvas.text(label, at, 14, color, bold=True)
+        canvas.surface.set_clip(None)
+        canvas.box((_MARGIN - 3, _MARGIN - 3, _SIDE + 6, _SIDE + 6), INK, 3, corner=2)
+        self._draw_panel(canvas)
+
+    def _draw_targets(self, canvas: Canvas) -> list[tuple[Array, str, Color]]:
+        config, labels = self.config, []
+        room, radius = config.n_robots // config.n_targets, config.target_radius * self._scale
+        for target in self._targets:
+            count = (np.hypot(*(self._robots[:, :2] - target).T) <= config.target_radius).sum()
+            color, center = BAD if count > room else GOOD, self._pixels(target)
+            canvas.disc(center, radius, blend(color, PANEL, 0.68 if count >= room else 0.88))
+            canvas.disc(center, radius, blend(color, PANEL, 0.3), 2)
+            inward = 1 if target[1] > config.arena_size / 2 else -1
+            labels.append(
+                (center + np.array([0, inward * (radius + 13)]), f"{count} / {room}", color)
+            )
+        return labels
+
+    def _draw_sonar(self, canvas: Canvas) -> None:
+        """Both rays of a pair are drawn as long as the one value that they give."""
+        config = self.config
+        angles = self._robots[:, 2, None] + np.radians(SONAR_ANGLES).ravel()
+        rays = np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+        values = self._sonar.repeat(2, 1)
+        reach = config.robot_radius + (1 - values) * config.sonar_range
+        for robot, center in enumerate(self._robots[:, :2]):
+            start, ends = (
+                self._pixels(center),
+                self._pixels(center + rays[robot] * reach[robot, :, None]),
+            )
+            for end, value in zip(ends.tolist(), values[robot], strict=True):
+                canvas.line(start, end, blend(MUTED, PANEL, 0.35 if value > 0 else 0.84))
+
+    def _draw_hearing(self, canvas: Canvas) -> None:
+        """An arrow from each speaker to those who hear it, as heavy as the speech is loud."""
+        places, body = self._robots[:, :2], self.config.robot_radius * self._scale
+        for listener, speakers in enumerate(self._heard_from):
+            for speaker in speakers[speakers >= 0].tolist():
+                said = self._speech[-1][speaker]
+                start, end = self._pixels(places[[speaker, listener]])
+                along = (end - start) / np.hypot(*(end - start))
+                aside = np.array([-along[1], along[0]]) * 5  # so that a reply has its own lane
+                if said > _AUDIBLE:
+                    color, tip = (
+                        blend(_color(speaker), PANEL, 0.5 - 0.5 * said),
+                        end + aside - along * body,
+                    )
+                    canvas.line(start + aside, tip - along * 8, color, 1 + round(2 * said))
+                    canvas.arrow_head(tip, along, 12, color)
+
+    def _draw_robots(self, canvas: Canvas) -> None:
+        body = self.config.robot_radius * self._scale
+        for robot, (*place, heading) in enumerate(self._robots):
+            center, color, said = (
+                self._pixels(np.array(place)),
+                _color(robot),
+                self._speech[-1][robot],
+            )
+            if said > _AUDIBLE:
+                canvas.disc(center, body * (1.1 + 0.4 * said), blend(color, PANEL, 0.45), 2)
+            canvas.disc(center, body, color)
+            facing = np.array([np.cos(heading), -np.sin(heading)])
+            canvas.arrow_head(center + facing * body * 0.9, facing, body * 0.48, PAPER)
+            if body > 12:
+                canvas.text(str(robot), center - facing * body * 0.2, 13, PAPER, bold=True)
+
+    def _draw_panel(self, canvas: Canvas) -> None:
+        left, right, config = _PANEL_LEFT, _PANEL_RIGHT, self.config
+        canvas.text("Pioneer navigation", (left, 26), 17, INK, "midleft", True)
+        paid = config.max_cycles if self.finished else self.steps  # a cut-off pays for the rest
+        rows = {
+            "step": f"{self.steps} / {config.max_cycles}",
+            "fitness": f"{self.earned / paid:.3f}" if paid else "-",
+        }
+        for line, (name, value) in enumerate(rows.items()):
+            canvas.text(name, (left, 60 + 24 * line), 14, MUTED, "midleft")
+            canvas.text(value, (right, 60 + 24 * line), 14, INK, "midright")
+        if self.finished:
+            verdict = ("solved", GOOD) if self.success else ("not solved", BAD)
+            canvas.text(verdict[0], (right, 108), 14, verdict[1], "midright", True)
+        speech = np.array(self._speech)
+        xs = np.linspace(left + 4, right - 4, _TRAIL)[-len(speech) :]
+        for robot in range(min(config.n_robots, _LISTED)):
+            top, color = 150 + 82 * robot, _color(robot)
+            canvas.text(f"robot {robot} says", (left, top - 12), 13, color, "midleft", True)
+            canvas.text(f"{speech[-1, robot]:.2f}", (right, top - 12), 13, INK, "midright")
+            canvas.box((left, top, right - left, 48), PANEL, corner=4)
+            canvas.path(np.column_stack([xs, top + 43 - 38 * speech[:, robot]]), color, 2)
+        for line, (name, color) in enumerate(
+            (("hears", INK), ("trail", blend(INK, PAPER, 0.6)), ("sonar", RULE))
+        ):
+            y = 482 + 24 * line
+            canvas.line((left, y), (left + 28, y), color, 1 if name == "sonar" else 2)
+            canvas.text(
+                {"hears": "speaker to listener"}.get(name, name),
+                (left + 44, y),
+                13,
+                MUTED,
+                "midleft",
+            )
+        canvas.arrow_head(np.array([left + 34, 482]), np.array([1, 0]), 11, INK)

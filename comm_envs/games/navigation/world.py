@@ -1,0 +1,63 @@
+"""How the compiled code holds a batch of arenas.
+
+`robots` is [robots, quantities, worlds] and `targets` is [targets, (X, Y), worlds]. Helpers that
+take `first` work on the block of `WIDTH` worlds that starts there.
+"""
+
+import math
+from typing import NamedTuple, Self
+
+from comm_envs.compiled.jit import helper
+from comm_envs.compiled.lanes import Lanes, maximum, minimum, rint
+from comm_envs.games.navigation.config import HEARING, NavigationConfig
+
+QUANTITIES = 8
+X, Y, HEADING, SAID, VX, VY, LAST_X, LAST_Y = range(QUANTITIES)
+WHEELS = VX  # noisy wheels wait in the velocity's two rows, until it is computed from them
+FEATURES = HEARING.stop
+
+
+class Rules(NamedTuple):
+    """The options as kernels take them. All are floats, which numba passes fastest."""
+
+    arena_size: float
+    target_radius: float
+    robot_radius: float
+    sonar_range: float
+    hearing_radius: float
+    time_step: float
+    max_speed: float
+    max_turn_rate: float
+    max_cycles: float
+    stall_limit: float
+    sensor_noise: float
+    motor_noise: float
+    hearing_noise: float
+    beacon: float
+    crowding_penalty: float
+
+    @classmethod
+    def of(cls, config: NavigationConfig) -> Self:
+        return cls(*(float(getattr(config, name) or 0) for name in cls._fields))
+
+
+@helper
+def clip(value: Lanes, low: float, high: float) -> Lanes:
+    return minimum(maximum(value, low), high)
+
+
+@helper
+def wrap(angle: Lanes) -> Lanes:
+    """The same direction, in [-pi, pi]."""
+    return angle - rint(angle * (0.5 / math.pi)) * (2 * math.pi)
+
+
+@helper
+def cos_sin(angle: Lanes) -> tuple[Lanes, Lanes]:
+    """For an angle in [-pi, pi], by Taylor series at half of it, since libm has no lanes."""
+    half = angle * 0.5
+    q = half * half
+    sin = ((((q * (-1 / 39916800) + 1 / 362880) * q - 1 / 5040) * q + 1 / 120) * q - 1 / 6) * q
+    cos = (((q * (1 / 479001600) - 1 / 3628800) * q + 1 / 40320) * q - 1 / 720) * q + 1 / 24
+    sin, cos = sin * half + half, (cos * q - 0.5) * q + 1.0
+    return 1.0 - sin * sin * 2.0, sin * cos * 2.0

@@ -1,0 +1,1 @@
+"""The signaling game of Lotito, Custode and Iacca (2021)."""

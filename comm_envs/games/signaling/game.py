@@ -1,0 +1,129 @@
+"""The signaling game as a batch environment."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from comm_envs.core.arrays import Array, Mask
+from comm_envs.core.batch import BatchEnv
+from comm_envs.core.config import GameConfig
+from comm_envs.errors import UsageError
+from comm_envs.games.signaling import rules
+from comm_envs.games.signaling.config import ChannelConfig, SignalConfig
+from comm_envs.games.signaling.scripted import ScriptedPair
+
+_DRAW = np.empty(0, np.int32)
+
+
+class SignalGame(BatchEnv):
+    """A sender sees one of several concepts and has one window of samples to get it across."""
+
+    Config: ClassVar[type[GameConfig]] = SignalConfig
+    default_seat = "receiver_0"
+    scripted: ClassVar[dict[str, Callable[[Any], Any]]] = {"scripted": ScriptedPair}
+    start_names = ("concept",)
+    viewer = "comm_envs.games.signaling.viewer:SignalViewer"
+    language_analysis = "comm_envs.games.signaling.language:SignalLanguage"
+    baseline_preset = "agents.presets.signaling:SignalingPreset"
+    score_name = "accuracy"
+    config: ChannelConfig
+
+    def __init__(self, config: ChannelConfig, num_worlds: int) -> None:
+        super().__init__(config, num_worlds)
+        self._table = config.feature_table()
+        self._drawn = np.array(config.drawn, np.int32)
+        self._held_out = np.setdiff1d(np.arange(config.size, dtype=np.int32), self._drawn)
+        self._progress = np.zeros((4, self.num_worlds), np.int32)
+        sender, receiver = self.roles.values()
+        self._rules = tuple(  # numba takes a plain tuple much faster than a named one
+            rules.Rules(
+                features=sender.observation_size,
+                channels=config.channels,
+                alphabet=config.alphabet or 0,
+                window=config.window,
+                symbol_scores=sender.action_size // config.channels,
+                guess_scores=receiver.action_size,
+                low=config.sample_range[0],
+                high=config.sample_range[1],
+                noise=config.noise,
+            )
+        )
+
+    @functools.cached_property
+    def state_space(self) -> Box:
+        observed = super().state_space
+        return Box(np.append(observed.low, np.float32(0)), np.append(observed.high, np.float32(1)))
+
+    @property
+    def concepts(self) -> Array:
+        return self._progress[rules.CONCEPT]
+
+    @property
+    def answers(self) -> Array:
+        """The right guess in each world: the concept, or its place among the candidates."""
+        return self._progress[rules.ANSWER]
+
+    @property
+    def guesses(self) -> Array:
+        """The guess that was scored, in each finished world."""
+        return self._progress[rules.GUESS]
+
+    def state(self) -> Array:
+        """Both observations, and the share of the window that has passed."""
+        elapsed = self._progress[rules.STEPS] / self.config.window
+        return np.column_stack([super().state(), elapsed]).astype(np.float32)
+
+    def scores(self, returns: Array) -> Array:
+        return returns + 1.0
+
+    def score_range(self) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def chance(self, held_out: bool = False) -> float:
+        concepts = len(self._held_out if held_out else self._drawn)
+        return 1 / min(concepts, self.config.answers)
+
+    def speaker_meanings(self) -> dict[str, dict[str, Array]]:
+        return {"sender": {"concept": self._table[self.concepts, 0]}}
+
+    def right_answers(self) -> dict[str, Array]:
+        return {"receiver.guess": self.answers}
+
+    def test_starts(self) -> dict[str, Array]:
+        return {"concept": self._drawn}
+
+    def held_out_starts(self) -> dict[str, Array]:
+        return {"concept": self._held_out} if len(self._held_out) else {}
+
+    def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
+        concepts = self._per_world("concept", starts["concept"], ())
+        size = self.config.size
+        if concepts.dtype.kind not in "iu" or concepts.min() < 0 or concepts.max() >= size:
+            raise UsageError(f"concept must be a whole number from 0 to {size - 1}")
+        return {"concept": concepts.astype(np.int32)}
+
+    def _reset(self, mask: Mask, starts: dict[str, Any]) -> None:
+        rules.start_episodes(
+            self._rules,
+            mask,
+            starts.get("concept", _DRAW),
+            self._drawn,
+            self._table,
+            self.streams,
+            self._progress,
+            self.observation_rows,
+        )
+
+    def _step(self) -> None:
+        rules.step_episodes(
+            self._rules,
+            self.action_rows,
+            self.streams,
+            self._progress,
+            self.observation_rows,
+            self.reward_row,
+            self.flag_rows,
+        )

@@ -1,0 +1,88 @@
+"""A sender and a receiver that share a fixed code."""
+
+import numpy as np
+
+from comm_envs.core.arrays import Array, ByRole, Mask
+from comm_envs.errors import UsageError
+from comm_envs.games.signaling.config import ChannelConfig
+
+
+class ScriptedPair:
+    """Sends concept i as a constant level, or spells it in symbols; decodes by averaging.
+
+    The levels are spread evenly over [0, 1] when the amplitude is limited, and are i otherwise.
+    """
+
+    def __init__(self, config: ChannelConfig) -> None:
+        self._config = config
+        self._table = config.feature_table()
+        self._spacing = min(1.0, config.sample_range[1] / (config.size - 1))
+        self._period = 1  # steps until the code repeats
+        while config.alphabet and config.alphabet ** (self._period * config.channels) < config.size:
+            self._period += 1
+        if self._period > config.window - 1:
+            raise UsageError(
+                f"the scripted code needs a window of {self._period + 1} to spell {config.size} "
+                "concepts; raise window, channels or alphabet, or pass another partner"
+            )
+        # Digits past the last one that any concept needs are 0; capping them avoids overflow.
+        powers = range(self._period * config.channels)
+        places = [min((config.alphabet or 1) ** power, config.size) for power in powers]
+        self._places = np.reshape(places, (self._period, config.channels))
+        self._keys = np.random.default_rng(0).random(self._table.shape[1]) + 1
+        self._order = np.argsort(self._table @ self._keys)
+        ranked = (self._table @ self._keys)[self._order]
+        self._borders = (ranked[1:] + ranked[:-1]) / 2
+        # Each role counts its own steps, as roles may be asked apart.
+        self._steps = dict.fromkeys(("sender", "receiver"), np.zeros(0, np.int64))
+        self._heard = np.zeros(0)
+
+    def reset(self, mask: Mask) -> None:
+        if len(mask) != len(self._heard):
+            self._steps = {role: np.zeros(len(mask), np.int64) for role in self._steps}
+            self._heard = np.zeros((len(mask), self._period, self._config.heard_size))
+        for memory in (*self._steps.values(), self._heard):
+            memory[mask] = 0
+
+    def act(self, observations: ByRole) -> ByRole:
+        actions = {}
+        for role, seen in observations.items():
+            play = self._send if role == "sender" else self._receive
+            steps = self._steps[role]
+            actions[role] = play(seen[:, 0], steps)[:, None]
+            steps += 1
+        return actions
+
+    def _send(self, features: Array, steps: Array) -> Array:
+        config = self._config
+        # A random projection of the features tells the concepts apart without comparing rows.
+        concepts = self._order[self._borders.searchsorted(features @ self._keys)][:, None]
+        if not config.alphabet:
+            return (concepts * self._spacing).repeat(config.channels, 1)
+        symbols = concepts // self._places[steps % self._period] % config.alphabet
+        return self._played(symbols, config.alphabet)
+
+    def _receive(self, seen: Array, steps: Array) -> Array:
+        config, worlds = self._config, len(seen)
+        position = (steps - 1) % self._period
+        self._heard[np.arange(worlds), position] += seen[:, : config.heard_size]
+        if config.alphabet:
+            symbols = self._heard.reshape(worlds, *self._places.shape, -1).argmax(-1)
+            decoded = (symbols * self._places * (self._places < config.size)).sum((1, 2))
+        else:
+            level = self._heard.mean((1, 2)) / np.maximum(steps, 1)
+            decoded = np.rint(level / self._spacing)
+        guesses = decoded.clip(0, config.size - 1).astype(np.int64)
+        guesses = self._answers(guesses, seen[:, config.heard_size :])
+        if config.decoding == "regression":
+            return guesses[:, None]
+        return self._played(guesses[:, None], config.answers)
+
+    def _answers(self, concepts: Array, also_seen: Array) -> Array:
+        """The guesses that name these concepts."""
+        return concepts
+
+    def _played(self, picks: Array, choices: int) -> Array:
+        if not self._config.continuous_actions:
+            return picks
+        return (picks[..., None] == np.arange(choices)).reshape(len(picks), -1)

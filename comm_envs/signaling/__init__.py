@@ -1,1 +1,0 @@
-"""The signaling and referential games of Lotito, Custode and Iacca (2021)."""
