@@ -82,12 +82,12 @@ def test_no_general_module_imports_or_names_a_game():
     roles = {role for env in ours for role in env.roles}
     assert len(ours) >= 3
     particular = {"games", "presets", "papers", "pretrained"}
-    for source in (*ROOT.glob("comm_envs/**/*.py*"), *ROOT.glob("agents/**/*.py*")):
+    for source in (*ROOT.glob("comm_envs/**/*.py"), *ROOT.glob("agents/**/*.py")):
         is_list_of_plug_ins = source == ROOT / "comm_envs/__init__.py"
         is_particular = (
             particular & set(source.relative_to(ROOT).parts) and source.stem != "neutral"
         )
-        if source.suffix == ".pyc" or is_particular or is_list_of_plug_ins:
+        if is_particular or is_list_of_plug_ins:
             continue
         code = source.read_text()
         assert not [name for name in names if name in code], source

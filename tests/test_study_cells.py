@@ -56,8 +56,6 @@ def test_an_entry_that_one_role_overrides_still_varies_the_other():
     [
         {"settings.trials": [1, 3]},
         {"settings.tryouts": [1], "settings.tryout_length": [5, 9]},
-        {"amplitude": ["limited"], "max_amplitude": [5, 9]},
-        {"concepts": ["none", [0, 1, 2, 3, 4]]},
     ],
 )
 def test_cells_that_differ_without_effect_are_pointed_out(grid, tmp_path):

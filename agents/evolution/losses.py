@@ -15,18 +15,23 @@ def guess_loss(policy: NetworkPolicy, wiring: Wiring, field: Field, answers: Arr
     """Each world's mean loss over a field's entries and agents, from the last outputs."""
     span = wiring.outputs_of(field)
     outputs = policy.outputs(field.role)[..., span.start : span.stop]
-    outputs = np.nan_to_num(outputs, nan=-_HUGE).clip(-_HUGE, _HUGE)
+    outputs = np.minimum(np.fmax(outputs, -_HUGE), _HUGE)  # NaN becomes the lowest
     right = np.asarray(answers).reshape(len(outputs), -1, field.size)
     if not field.choices:
         low, high = field.bounds
         if wiring.style.stretches and np.isfinite([low, high]).all():
             outputs = (outputs * 0.5 + 0.5) * (high - low) + low
-        return _regression_loss(outputs - right).mean((1, 2))
-    groups = (
-        np.split(outputs, np.cumsum(field.choices[:-1]), axis=-1) if field.size > 1 else [outputs]
-    )
-    losses = [_classification_loss(each, right[..., [i]]) for i, each in enumerate(groups)]
-    return sum(losses).mean(1) / len(losses)  # type: ignore[union-attr]
+        return _mean_by_world(_regression_loss(outputs - right))
+    ends = np.cumsum(field.choices).tolist()
+    losses = [
+        _classification_loss(outputs[..., end - count : end], right[..., entry])
+        for entry, (count, end) in enumerate(zip(field.choices, ends, strict=True))
+    ]
+    return _mean_by_world(np.stack(losses, axis=-1))
+
+
+def _mean_by_world(losses: Array) -> Array:
+    return losses.ravel() if losses.size == len(losses) else losses.mean((1, 2))
 
 
 def _regression_loss(misses: Array) -> Array:
@@ -36,6 +41,8 @@ def _regression_loss(misses: Array) -> Array:
 
 def _classification_loss(scores: Array, answers: Array) -> Array:
     """log(1 + cross-entropy), for the same reason."""
-    scores = scores - scores.max(-1, keepdims=True)
-    picked = np.take_along_axis(scores, answers.astype(np.intp), -1)[..., 0]
-    return np.log1p(np.log(np.exp(scores).sum(-1)) - picked)
+    rows = scores.reshape(-1, scores.shape[-1])
+    rows = rows - rows.max(1, keepdims=True)
+    right = np.broadcast_to(answers, scores.shape[:2]).astype(np.intp).ravel()
+    losses = np.log1p(np.log(np.exp(rows).sum(1)) - rows[np.arange(len(rows)), right])
+    return losses.reshape(scores.shape[:2])

@@ -43,6 +43,8 @@ class _RoleRunner:
         self._entries = wiring.entries()
         self._members = np.empty(0, np.int64)
         self._state = np.empty((0, 0, 0))
+        self._cells: Array | None = None
+        """The tile and the cell of each agent in each world, once outputs have been asked for."""
 
     def field(self, population: Population, members: Array, repeats: int) -> None:
         wiring = self._wiring
@@ -51,7 +53,7 @@ class _RoleRunner:
             raise UsageError(f"a team names a {self._name} that is not in the population")
         members = members.repeat(repeats)
         if not np.array_equal(members, self._members):
-            self._members = members
+            self._members, self._cells = members, None
             self._tiles = _tiles(members, wiring.agents, self._width // WIDTH)
             self._actions = world_rows((wiring.agents, wiring.actions), len(members))
         tiles = len(self._tiles[0])
@@ -114,13 +116,16 @@ class _RoleRunner:
         ctrnn.advance(start, stop, values, *self._arguments, observations, self._actions)
 
     def outputs(self) -> Array:
-        tile_members, pieces, worlds = self._tiles
-        slots = self._population.outputs[tile_members]
-        by_cell = self._state[np.arange(len(slots))[:, None], slots].transpose(0, 2, 1)
-        used = (np.arange(WIDTH) < pieces[..., ctrnn.CELLS, None]).reshape(worlds.shape)
-        result = np.empty((len(self._members), self._wiring.agents, slots.shape[1]))
-        result[worlds[used], pieces[..., ctrnn.AGENT].repeat(WIDTH, 1)[used]] = by_cell[used]
-        return result
+        if self._cells is None:
+            _, pieces, worlds = self._tiles
+            used = (np.arange(WIDTH) < pieces[..., ctrnn.CELLS, None]).reshape(worlds.shape)
+            agents = pieces[..., ctrnn.AGENT].repeat(WIDTH, 1)
+            self._cells = np.empty((2, len(self._members), self._wiring.agents, 1), np.intp)
+            self._cells[:, worlds[used], agents[used], 0] = used.nonzero()
+        tiles, cells = self._cells
+        slots = self._population.outputs[self._members][:, None]
+        places = (tiles * self._state.shape[1] + slots) * self._width + cells
+        return self._state.ravel().take(places).astype(np.float64, copy=False)
 
 
 class NetworkPolicy:

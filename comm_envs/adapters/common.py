@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from comm_envs.core.arrays import Array, as_numbers
 from comm_envs.core.batch import BatchEnv
 from comm_envs.errors import UsageError, nearest, unknown
@@ -18,7 +20,8 @@ def metadata_of(batch: BatchEnv) -> dict[str, Any]:
 
 def write_action(target: Array, action: Any, whose: str) -> None:
     """Copy an action into a batch's buffer. A last axis of length 1 may be left out."""
-    given = as_numbers(f"the action of {whose}", action)
+    is_plain = type(action) is np.ndarray and action.dtype.kind in "fiub"
+    given = action if is_plain else as_numbers(f"the action of {whose}", action)
     if given.shape != target.shape:
         if (*given.shape, 1) != target.shape:
             raise UsageError(

@@ -113,9 +113,12 @@ class Seats:
 
     def _let_partners_act(self, partner: Policy) -> None:
         batch = self.batch
-        own = self._place(batch.actions, self.seat, slice(None))
-        kept = own.copy("K")
         seen = batch.observe()
         actions = partner.act({role: seen[role] for role in self._partner_roles})
+        if batch.seats[self.seat][0] not in self._partner_roles:
+            batch.write_actions(actions, self._partner_roles)
+            return
+        own = self._place(batch.actions, self.seat, slice(None))
+        kept = own.copy("K")
         batch.write_actions(actions, self._partner_roles)
         own[...] = kept

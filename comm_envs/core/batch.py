@@ -92,9 +92,6 @@ class BatchEnv:
         self.flag_rows[TERMINATED, worlds:] = True  # the padding counts as finished worlds
         self.streams = np.zeros(worlds, np.uint64)
         self._choices = np.array(choices, np.float32)
-        self._action_spans, stop = {}, 0
-        for agent, (name, _) in self.seats.items():
-            self._action_spans[agent] = stop, (stop := stop + self.roles[name].action_size)
         self._all_worlds = np.ones(worlds, np.bool_)
         self._started = False
         self._make_views()
@@ -113,6 +110,13 @@ class BatchEnv:
             else:
                 paid[name] = np.broadcast_to(self.rewards[:, None], (worlds, role.count))
         views["agent_rewards"] = Buffers(paid)
+        self._agents_rows: dict[str | None, tuple[int, Array, Array]] = {
+            None: (0, self.action_rows, self._choices)
+        }
+        stop = 0
+        for agent, (name, _) in self.seats.items():
+            own = slice(stop, stop := stop + self.roles[name].action_size)
+            self._agents_rows[agent] = own.start, self.action_rows[own], self._choices[own]
         # Some observations are written only at reset, so an edit in place would corrupt the game.
         self._read_only = {name: seen.view() for name, seen in self.observations.items()}
         for seen in self._read_only.values():
@@ -170,12 +174,13 @@ class BatchEnv:
             self._started = False
             raise
         _clear_outcomes(chosen, self.flag_rows, self.reward_rows)
-        self._started = True
+        vars(self)["_started"] = True  # past __setattr__, which is slow
         return self.observe()
 
     def step(self, actions: Mapping[str, ArrayLike]) -> Step:
         """Advance every unfinished world. Continuous actions are clipped to their space."""
-        self.require_reset()
+        if not self._started:
+            self.require_reset()
         self.write_actions(actions, self.roles)
         return self.advance()
 
@@ -189,7 +194,9 @@ class BatchEnv:
         for name in roles:
             if name not in actions:
                 raise UsageError(f"no action was given for the role {name!r}")
-            given, buffer = as_numbers(f"the {name} action", actions[name]), self.actions[name]
+            given, buffer = actions[name], self.actions[name]
+            if type(given) is not np.ndarray or given.dtype.kind not in "fiub":
+                given = as_numbers(f"the {name} action", given)
             if given.shape != buffer.shape:
                 raise UsageError(
                     f"the {name} action has shape {given.shape}, but must be "
@@ -199,18 +206,24 @@ class BatchEnv:
 
     def check_actions(self, agent: str | None = None) -> None:
         """Refuse NaN, or a choice that does not exist, in one agent's action or in any."""
-        first, stop = self._action_spans[agent] if agent else (0, len(self._choices))
-        row = _first_bad_row(self.action_rows, self._choices, first, stop, self.num_worlds)
+        first, rows, choices = self._agents_rows[agent]
+        row = _first_bad_row(rows, choices, self.num_worlds)
         if row >= 0:
-            agent = next(name for name, (_, stop) in self._action_spans.items() if row < stop)
+            row += first
+            agent = [name for name, (start, *_) in self._agents_rows.items() if start <= row][-1]
             count = int(self._choices[row])
             problem = f"must be a whole number from 0 to {count - 1}" if count else "contains NaN"
             raise UsageError(f"the action of {agent} {problem}")
 
     def advance(self) -> Step:
         """Step with the actions that the caller wrote into `self.actions`."""
-        self.require_reset()
-        self.check_actions()
+        # Small batches spend most of their time here, so the checks are called only to fail.
+        if (
+            not self._started
+            or _first_bad_row(self.action_rows, self._choices, self.num_worlds) >= 0
+        ):
+            self.require_reset()
+            self.check_actions()
         try:
             self._step()
         except ValueError as error:
@@ -218,7 +231,7 @@ class BatchEnv:
                 error.add_note("agent_rewards takes roles with own_reward=True or on another side")
             raise
         seen = self._read_only.copy()
-        return Step(seen, self.rewards, self.terminated, self.truncated, self.success)
+        return Step._make((seen, self.rewards, self.terminated, self.truncated, self.success))
 
     def observe(self) -> ByRole:
         """The current observations, as read-only views."""
@@ -352,8 +365,8 @@ class BatchEnv:
 
 
 @kernel
-def _first_bad_row(actions: Array, choices: Array, first: int, stop: int, worlds: int) -> int:
-    for row in range(first, stop):
+def _first_bad_row(actions: Array, choices: Array, worlds: int) -> int:
+    for row in range(len(actions)):
         bad = False
         if choices[row] == 0:
             for world in range(worlds):
