@@ -6,12 +6,13 @@ import json
 import os
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from comm_envs.core.attachments import Attachment, names_attachment
 from comm_envs.errors import UsageError
 
 FORMAT_VERSION = 3
@@ -92,12 +93,15 @@ def _as_cell(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes | Attachment) -> None:
     """Replace `path` in one step, so that a crash or a full disk leaves the old file whole."""
     partial = path.with_name(path.name + PARTIAL)
     try:
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            if isinstance(content, Attachment):
+                content.write(file)
+            else:
+                file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -106,10 +110,23 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
+def write_attachments(folder: Path, options: Mapping[str, Any], twin: Path | None = None) -> None:
+    """Store the arrays that options hold, unless they are there. A `twin` folder shares its own."""
+    for value in options.values():
+        if isinstance(value, Attachment) and not (folder / value).exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            if twin:
+                with suppress(OSError):  # not every disk has hard links
+                    (folder / value).hardlink_to(twin / value)
+                    continue
+            write_atomically(folder / value, value)
+
+
 def has_content(folder: Path) -> bool:
     """Whether a folder holds more than the leftovers of a start that was killed."""
     return folder.is_dir() and any(
-        entry.name != LOCK and entry.suffix != PARTIAL for entry in folder.iterdir()
+        entry.name != LOCK and entry.suffix != PARTIAL and not names_attachment(entry.name)
+        for entry in folder.iterdir()
     )
 
 

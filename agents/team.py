@@ -5,9 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agents.files import PathLike, blaming, document, read_versioned, write_atomically
+from agents.files import (
+    PathLike,
+    blaming,
+    document,
+    read_versioned,
+    write_atomically,
+    write_attachments,
+)
 from agents.networks.network import Network
 from agents.task import make_task
+from comm_envs.core.attachments import with_attachments
 from comm_envs.core.options import Options, fold_keys
 from comm_envs.core.policy import DictPolicy
 from comm_envs.errors import UsageError, nearest
@@ -68,6 +76,8 @@ class Team(DictPolicy):
         return document("champion", content.as_dict())
 
     def save(self, path: PathLike) -> None:
+        """Write a champion file and, beside it, any table of objects that its game has."""
+        write_attachments(Path(path).parent, self.options)
         write_atomically(Path(path), self.as_json())
 
 
@@ -93,7 +103,10 @@ def load(agent: PathLike) -> Team:
     content, version = read_versioned(path, "champion")
     with blaming(path):
         saved = _ChampionFile.parse(content, "field")
-        options, networks = game_class(saved.env).Config.without_idle(saved.options), saved.networks
+        options, networks = (
+            game_class(saved.env).Config.without_idle(with_attachments(saved.options, path.parent)),
+            saved.networks,
+        )
         if version < 3:
             roles = make_task(saved.env, **options).contract.roles
             networks = {

@@ -12,4 +12,5 @@ __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 register_game("SignalGame-v0", "comm_envs.games.signaling.game:SignalGame")
 register_game("ReferentialGame-v0", "comm_envs.games.referential.game:ReferentialGame")
+register_game("AttributeGame-v0", "comm_envs.games.attribute.game:AttributeGame")
 register_game("PioneerNavigation-v0", "comm_envs.games.navigation.game:PioneerNavigation")

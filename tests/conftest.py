@@ -18,14 +18,21 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-@pytest.fixture(scope="session")
-def authors_pairs():
+def reference_lines(name):
     folder = os.environ.get("COMM_ENVS_REFERENCE_DATA")
     if not folder:
         pytest.skip("COMM_ENVS_REFERENCE_DATA does not name the folder of the authors' data")
-    return [
-        json.loads(line) for line in Path(folder, "evolved_pairs.jsonl").read_text().splitlines()
-    ]
+    return [json.loads(line) for line in Path(folder, name).read_text().splitlines()]
+
+
+@pytest.fixture(scope="session")
+def authors_pairs():
+    return reference_lines("evolved_pairs.jsonl")
+
+
+@pytest.fixture(scope="session")
+def known_corpora():
+    return reference_lines("corpus_measures.jsonl")
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 SIGNAL, REFERENTIAL, NAVIGATION = "SignalGame-v0", "ReferentialGame-v0", "PioneerNavigation-v0"
+ATTRIBUTE = "AttributeGame-v0"
 COMMAND = [sys.executable, "-c", "from agents.cli.main import main; main()"]
 
 CHANNEL_SETTINGS = [
@@ -37,9 +38,20 @@ NAVIGATION_SETTINGS = [
 
 
 def over(settings):
-    names = ["-".join([game[:3], *map(str, options.values())]) for game, options in settings]
+    names = [
+        "-".join([game[:3], *(str(v)[:12] for v in options.values())]) for game, options in settings
+    ]
     return pytest.mark.parametrize(("game", "options"), settings, ids=names)
 
 
-every_setting = over(CHANNEL_SETTINGS + NAVIGATION_SETTINGS)
+IMAGES = [[row % 3, row / 4, -row] for row in range(12)]
+OBJECT_SETTINGS = [
+    (ATTRIBUTE, {}),
+    (ATTRIBUTE, {"stop_symbol": True, "length_cost": 0.1, "noise": 0.2, "prior": "zipf"}),
+    (ATTRIBUTE, {"attributes": 1, "values": 700, "message_length": 1}),
+    (ATTRIBUTE, {"objects": [["red", "big"], ["red", "small"], ["blue", "big"], ["tan", "big"]]}),
+    (REFERENTIAL, {"objects": IMAGES, "label": 0, "held_out": 0.5, "candidates": 2}),
+    (REFERENTIAL, {"objects": IMAGES, "prior": "zipf", "held_out": [0, 5]}),
+]
+every_setting = over(CHANNEL_SETTINGS + OBJECT_SETTINGS + NAVIGATION_SETTINGS)
 every_game = over([(SIGNAL, {"noise": 0.2}), (REFERENTIAL, {}), (NAVIGATION, {"max_cycles": 20})])

@@ -114,7 +114,7 @@ def test_the_scripted_pair_succeeds_and_falls_to_chance_when_cut(game, options):
     scores = [each["score"]["mean"] for each in report["conditions"].values()]
     assert scores[0] == 1
     assert scores[1:] == pytest.approx(
-        [1 / min(config.answers, len(config.drawn))] * len(scores[1:]), abs=0.03
+        [1 / min(config.answers, len(config.pool.trained))] * len(scores[1:]), abs=0.03
     )
 
 

@@ -201,7 +201,7 @@ def watch(
 def analyze(
     teams: Annotated[
         list[str],
-        Argument(metavar="AGENT...", help=_AGENT),
+        Argument(metavar="AGENT...", help=f"{_AGENT} Or a corpus, as .csv or .jsonl."),
     ],
     out: Annotated[Path | None, Option(help="The report's folder. [default: under runs/]")] = None,
     episodes: Episodes = 1000,
@@ -226,9 +226,13 @@ def analyze(
         _print_json(found)
         return
     for name, each in found.items():
-        output.table(
-            [{"measure": key, "value": value} for key, value in headline(each).items()], name
-        )
+        rows = [
+            {"measure": key, "value": value}
+            | each.get("corpus", {}).get(key, {})
+            | {"value": value}
+            for key, value in headline(each).items()
+        ]
+        output.table(rows, name)
     output.say(f"Report: {folder / 'report.html'}")
 
 

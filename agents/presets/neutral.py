@@ -19,7 +19,7 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 class Preset:
     """What suits one game. A game names its subclass in `baseline_preset`."""
 
-    algorithm: ClassVar[str] = "ga"
+    algorithm = "ga"
     style: ClassVar[Style] = Style()
     self_connected_outputs: ClassVar[bool] = False
     batch_worlds: ClassVar[int] = 4096

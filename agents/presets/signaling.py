@@ -28,6 +28,15 @@ _GRADED: dict[str, Any] = {
     "initial_spread": 0.7,
     "patience": 60,
 }
+# For objects that are too many to list, or unequally likely.
+_SAMPLED = {"generations": 1000, "trials": 128, "common_trials": True, "validate_every": 20}
+_SAMPLED_NETWORKS = {
+    "population": 128,
+    "hidden": 8,
+    "initial_spread": 0.1,
+    "sigma": 0.05,
+    "patience": 0,
+}
 _EPISODE_BUDGET = 5_000_000
 
 
@@ -41,14 +50,22 @@ class SignalingPreset(Preset):
     ends_when_flawless = True
     config: ChannelConfig
 
+    def __init__(self, config: ChannelConfig) -> None:
+        super().__init__(config)
+        self._cases = len(config.pool.trained) if config.is_listed else 1
+        if not config.is_listed:
+            self.algorithm = "es"  # NEAT's pairs would be chosen on a small sample each
+
     def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
         config = self.config
+        if not config.is_listed:
+            return (_PAPER if algorithm == "neat" else _GRADED | _SAMPLED_NETWORKS) | _SAMPLED
         if algorithm == "neat":
             # The best of 400 pairs on one random trial a concept is only the luckiest.
             validates = config.is_random and str(given.get("stopping")).lower() != "paper"
             return _PAPER | {"validate_every": 10 if validates else 0}
         trials = _GRADED["trials"] if config.is_random else 1
-        episodes = _GRADED["population"] * trials * len(config.drawn)
+        episodes = _GRADED["population"] * trials * len(config.pool.trained)
         return _GRADED | {"generations": min(max(_EPISODE_BUDGET // episodes, 1000), 10_000)}
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
@@ -70,5 +87,5 @@ class SignalingPreset(Preset):
 
     def fitness(self, outcome: Outcome, losses: Array | None) -> Array:
         if losses is None:  # a team's mean is then minus its errors in one pass over the concepts
-            return outcome.returns * len(self.config.drawn)
+            return outcome.returns * self._cases
         return -losses

@@ -10,7 +10,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from agents.files import PathLike, has_content, owning, read_text
+from agents.files import PathLike, has_content, owning, read_text, write_attachments
 from agents.runs import folder as stored
 from agents.runs.run import Run
 from agents.runs.spec import make_spec, stored_spec
@@ -42,6 +42,7 @@ def evolve(
     _require_unused(folder)
     with owning(folder):
         _require_unused(folder)  # another process may have been quicker
+        write_attachments(folder, run.spec.options)
         stored.write_files(folder, {stored.CONFIG: stored.config_text(run.spec)})
         return _complete(folder, run, progress)
 

@@ -26,6 +26,7 @@ from agents.runs.run import Run
 from agents.runs.spec import RunSpec
 from agents.team import CHAMPION, load
 from comm_envs.core.arrays import Array
+from comm_envs.core.attachments import with_attachments
 from comm_envs.core.options import Options
 from comm_envs.errors import UsageError
 
@@ -44,11 +45,16 @@ def config_text(spec: RunSpec) -> str:
     return document("config", spec.as_dict() | {"versions": versions})
 
 
+def _spec_in(folder: Path, request: dict[str, Any], format_version: int) -> RunSpec:
+    options = with_attachments(request.get("options", {}), folder)
+    return upgraded_spec(request | {"options": options}, format_version)
+
+
 def read_config(path: Path) -> RunSpec:
     request, format_version = read_versioned(path, "config")
     request.pop("versions", None)
     with blaming(path):
-        return upgraded_spec(request, format_version)
+        return _spec_in(path.parent, request, format_version)
 
 
 def read_spec(folder: Path) -> RunSpec:
@@ -167,7 +173,7 @@ def load_run(folder: Path, spec: RunSpec) -> Run:
             # Its arrays go straight to compiled code, so they must be exactly what we wrote.
             if content.pop("sha256", None) != _digest(content):
                 raise UsageError("corrupt or edited; delete it to run again from generation 0")
-            if _identity(upgraded_spec(content["run"], format_version)) != _identity(spec):
+            if _identity(_spec_in(folder, content["run"], format_version)) != _identity(spec):
                 raise UsageError(f"it belongs to other settings than those in {CONFIG}")
             run.restore(upgraded_state(content["state"], format_version, spec))
     return run

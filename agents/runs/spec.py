@@ -84,7 +84,7 @@ def as_request(spec: RunSpec) -> dict[str, Any]:
             if key not in usual or v != usual[key]
         }
 
-    essentials = spec.model_dump(mode="json", include={"env", "algorithm", "options"})
+    essentials = {key: spec.as_dict()[key] for key in ("env", "algorithm", "options")}
     request = essentials | changes(spec.as_dict(), stored_spec(essentials).as_dict())
     # Some defaults follow the budget or other settings, so what they would now change is named.
     while (

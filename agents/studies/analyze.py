@@ -12,17 +12,29 @@ from agents.players import Player, player
 from agents.runs.folder import HISTORY, read_history
 from agents.runs.pictures import fitness_picture, networks_picture, picture
 from agents.studies.clusters import add_clusters
+from agents.studies.corpora import (
+    add_corpus_table,
+    attach_corpus,
+    corpus_in,
+    is_corpus_file,
+    measure_corpus,
+)
 from agents.studies.report import Report
 from agents.studies.report_folder import ANALYSIS, report_files
 from agents.studies.stopping import stoppable
 from agents.team import Team
 from comm_envs import analysis
+from comm_envs.analysis.corpus import Corpus
+from comm_envs.analysis.crossplay import lent_role
 from comm_envs.analysis.language import Language, Picture, language_of
+from comm_envs.analysis.symbol_plots import corpus_pictures
+from comm_envs.core.options import fold_keys
 from comm_envs.errors import UsageError
 from comm_envs.registry import make_batch
 
 MOST_DETAILED = 8  # teams that get a section of pictures
 _FEWEST_CLUSTERED = 4
+_MOST_CROSSED = 30
 _LEGEND = (
     "Mutual information is in bits, out of the state's entropy. Positive listening is the share of "
     "guesses, or of the actions' range, that changes when another episode's signals are heard."
@@ -39,21 +51,33 @@ def analyze(
     """Measure each team, write a report into `out`, and return the measures by team.
 
     `agents` is one team, a list, or a dict by name. Each is a run folder, a champion file, a
-    pretrained name, a loaded team, "ID:TEAM" for a scripted team, or any policy for the game `env`.
-    `options` change the game's. Four or more signaling systems of one length are also clustered.
+    pretrained name, a loaded team, "ID:TEAM" for a scripted team, any policy for the game `env`;
+    or else a corpus file. `options` change the game's. Teams of one game meet in cross-play, and
+    four or more signaling systems of one length are clustered.
     """
-    players = {name: player(agent, options or {}, env) for name, agent in _named(agents).items()}
-    if not players:
-        raise UsageError("name at least one team to analyze")
+    named, options = _named(agents), fold_keys(options or {})
+    if not named:
+        raise UsageError("name at least one team or corpus to analyze")
+    files = [name for name, agent in named.items() if is_corpus_file(agent)]
+    players = {
+        name: player(each, options, env) for name, each in named.items() if name not in files
+    }
+    corpora = {name: corpus_in(named[name], options, is_alone=not players) for name in files}
     with stoppable() as stop, _analysis_folder(Path(out)):
         found = {
-            name: analysis.measure(each.env_id, each.policy, episodes, **each.options)
-            for name, each in players.items()
+            name: measure_corpus(corpora[name])
+            if name in corpora
+            else _measure(players[name], episodes)
+            for name in named
         }
-        report = _report(players, found)
+        report = _report(players, corpora, found, episodes)
         with stop.deferred():
             report.write(Path(out))
     return found
+
+
+def _measure(team: Player, episodes: int) -> dict[str, Any]:
+    return analysis.measure(team.env_id, team.policy, episodes, **team.options)
 
 
 def _named(agents: Any) -> dict[str, Any]:
@@ -83,9 +107,13 @@ def _analysis_folder(out: Path) -> Iterator[None]:
             raise
 
 
-def _report(players: Mapping[str, Player], found: dict[str, dict[str, Any]]) -> Report:
+def _report(
+    players: Mapping[str, Player],
+    corpora: Mapping[str, Corpus],
+    found: dict[str, dict[str, Any]],
+    episodes: int,
+) -> Report:
     report = Report("Analysis of communication")
-    report.attach(ANALYSIS, document("analysis", {"teams": found}))
     report.table(
         "measures", [{"team": name} | headline(each) for name, each in found.items()], _LEGEND
     )
@@ -98,23 +126,68 @@ def _report(players: Mapping[str, Player], found: dict[str, dict[str, Any]]) -> 
     if len(systems) >= _FEWEST_CLUSTERED and len(lengths) == 1:
         report.heading("Kinds of signals")
         add_clusters(report, list(systems), *map(list, zip(*systems.values(), strict=True)))
-    for number, name in enumerate(list(players)[:MOST_DETAILED], 1):
+    _add_cross_play(report, players, found, episodes)
+    for number, name in enumerate(found, 1):
         prefix = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', Path(name).name)[:40]}"
-        report.heading(name)
-        if len(speakers := found[name]["speakers"]) > 1:
-            report.table(
-                f"{prefix}-speakers", [{"speaker": role} | own for role, own in speakers.items()]
-            )
-        for each in _pictures(name, languages[name], found[name]):
-            png = picture(each.draw, each.size, each.grid)
-            report.figure(f"{prefix}-{each.name}", png, each.caption)
-        for table, rows in languages[name].tables(found[name]).items():
-            report.data(f"{prefix}-{table}", rows)
+        language = languages.get(name)
+        if language and language.corpus:
+            attach_corpus(report, prefix, language.corpus)
+        if number <= MOST_DETAILED:
+            report.heading(name)
+            _add_details(report, prefix, name, found[name], language, corpora.get(name))
+    report.attach(ANALYSIS, document("analysis", {"teams": found}))
     return report
 
 
+def _add_cross_play(
+    report: Report, players: Mapping[str, Player], found: dict[str, dict[str, Any]], episodes: int
+) -> None:
+    """For the teams that share the first one's game and options."""
+    first = next(iter(players.values()), None)
+    names = [
+        name
+        for name, each in players.items()
+        if first and (each.env_id, each.options) == (first.env_id, first.options)
+    ][:_MOST_CROSSED]
+    if not first or len(names) < 2 or not lent_role(make_batch(first.env_id, 1, **first.options)):
+        return
+    policies = [players[name].policy for name in names]
+    scores = analysis.cross_play(first.env_id, policies, episodes, **first.options)
+    for name, row in zip(names, scores.tolist(), strict=True):
+        found[name]["cross_play"] = dict(zip(names, row, strict=True))
+    report.heading("Cross-play")
+    report.figure(
+        "cross-play",
+        picture(lambda ax: analysis.plot_cross_play(scores, names, ax), (7, 5)),
+        "The score when one team's speaker joins the rest of another team.",
+    )
+    report.data(
+        "cross-play", [{"speaker from": name} | found[name]["cross_play"] for name in names]
+    )
+
+
+def _add_details(
+    report: Report,
+    prefix: str,
+    name: str,
+    found: dict[str, Any],
+    language: Language | None,
+    corpus: Corpus | None,
+) -> None:
+    if len(speakers := found.get("speakers", {})) > 1:
+        rows = [{"speaker": role} | own for role, own in speakers.items()]
+        report.table(f"{prefix}-speakers", rows)
+    if "corpus" in found:
+        add_corpus_table(report, prefix, found["corpus"])
+    for each in _pictures(name, language, found) if language else corpus_pictures(corpus):  # type: ignore[arg-type]
+        png = picture(each.draw, each.size, each.grid)
+        report.figure(f"{prefix}-{each.name}", png, each.caption)
+    for table, rows in (language.tables(found) if language else {}).items():
+        report.data(f"{prefix}-{table}", rows)
+
+
 def headline(found: dict[str, Any]) -> dict[str, Any]:
-    name = found["score_name"]
+    name = found.get("score_name", "messages")
     scores = {key: found[key] for key in (name, f"held_out_{name}") if key in found}
     others = {f"{side}_return": own["mean"] for side, own in found.get("other_sides", {}).items()}
     return scores | others | found["measures"]
@@ -142,6 +215,8 @@ def _pictures(name: str, language: Language, found: dict[str, Any]) -> Iterator[
             f"Scores on what training never showed.{chance}",
             lambda ax: analysis.plot_conditions(held_out["conditions"], score_name, ax),
         )
+    if language.corpus:
+        yield from corpus_pictures(language.corpus)
     yield from language.pictures(found)
     if isinstance(language.policy, Team):
         yield networks_picture(language.policy)

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents.files import document, has_content, owning, read_document, read_text
+from agents.files import document, has_content, owning, read_document, read_text, write_attachments
 from agents.runs import folder as stored
 from agents.runs.spec import RunSpec
 from agents.studies import older_runs
@@ -74,7 +74,7 @@ class Runner:
         try:
             for name, result in self._workers.results(pending):
                 with self._stop.deferred():
-                    self._keep(name, result)
+                    self._keep(name, pending[name], result)
                     previous, clock = clock, time.monotonic()
                     self.timing["wall_seconds"] += clock - previous
                     self.timing["cpu_seconds"] += result.cpu_seconds
@@ -84,7 +84,7 @@ class Runner:
             self._workers.close()  # now, since writing a large study's tables takes a while
             raise
 
-    def _keep(self, name: str, result: Result) -> None:
+    def _keep(self, name: str, spec: RunSpec, result: Result) -> None:
         if result.summary is None:
             self.failures[name] = str(result.error)
             return
@@ -94,6 +94,8 @@ class Runner:
                 config
             )  # its format tells which version began the cell
         files[stored.SUMMARY] = stored.summary_text(files[stored.CONFIG], result.summary)
+        write_attachments(self.out, spec.options)
+        write_attachments(self.folder(name), spec.options, twin=self.out)
         stored.write_files(self.folder(name), files)
         self.finished.add(name)
 

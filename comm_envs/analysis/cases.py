@@ -18,16 +18,15 @@ def all_cases(game: BatchEnv) -> dict[str, Array]:
     """The starts of training and those held out, in the order of their values."""
     trained, held_out = game.test_starts(), game.held_out_starts()
     if not trained:
-        raise UsageError(f"{type(game).__name__} has no list of concepts")
+        raise UsageError(f"{type(game).__name__} does not list its concepts with these options")
     cases = {key: np.concatenate([own, held_out.get(key, own[:0])]) for key, own in trained.items()}
     columns = np.hstack([each.reshape(len(each), -1) for each in cases.values()])
     order = np.lexsort(columns.T[::-1])
     return {name: values[order] for name, values in cases.items()}
 
 
-def case_speech(game: BatchEnv, policy: PolicyLike) -> Array:
+def case_speech(game: BatchEnv, policy: PolicyLike, cases: dict[str, Array]) -> Array:
     """The first speaker's numbers or symbols in each case, as [cases, steps, size]."""
-    cases = all_cases(game)
     if not game.contract.speech:
         raise UsageError(f"no role of {type(game).__name__} speaks")
     field, count = game.contract.speech[0], count_cases(cases)
@@ -42,7 +41,7 @@ def concept_signals(env_id: str, policy: PolicyLike, **options: Any) -> Array:
     The last sample arrives too late to matter: measures of a code take `signals[:, :-1]`.
     """
     game = make_batch(env_id, 1, **options)
-    said = case_speech(game, policy)
+    said = case_speech(game, policy, all_cases(game))
     return game.contract.speech[0].one_hot(said)
 
 

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from comm_envs.analysis.compositionality import measures_of
 from comm_envs.analysis.language import language_of
 from comm_envs.analysis.listening import listening_in
 from comm_envs.analysis.speakers import speaker_measures, utterances
@@ -22,6 +23,7 @@ def measure(
     """The report of `evaluate`, with the `measures` of the language and what the game adds.
 
     `measures` describes the first role whose meanings the game declares, and `speakers` each one.
+    For symbols, `corpus` has the standard measures beside what shuffled messages score.
     """
     game = make_batch(env_id, 1, **options)
     steps = game.config.episode_steps or 1
@@ -39,6 +41,14 @@ def measure(
     }
     first: dict[str, Any] = next(iter(report["speakers"].values()), {})
     report["measures"] = {"positive_listening": listening_in(transcript), **first}
+    if corpus := language.corpus:
+        report["corpus"] = measures_of(corpus)
+        values = {name: figures["value"] for name, figures in report["corpus"].items()}
+        if first.get("mutual_information") and first["topographic_similarity"] is None:
+            values.pop("topographic_similarity", None)
+        if first.get("mutual_information") == 0:  # there is no code to describe
+            values = dict.fromkeys(values)
+        report["measures"] |= values
     if language.noise_option:
         report["noise_curve"] = language.noise_curve(language.noise_levels, language.noise_episodes)
     language.extend(report, transcript)

@@ -1,8 +1,12 @@
 """What only one game can say of its language. A game names its subclass in `language_analysis`."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+from comm_envs.analysis.cases import all_cases
+from comm_envs.analysis.corpus import Corpus
+from comm_envs.analysis.speakers import corpus_of, utterances
 from comm_envs.analysis.transcripts import Transcript
 from comm_envs.core.arrays import Array
 from comm_envs.core.batch import BatchEnv
@@ -10,6 +14,8 @@ from comm_envs.core.policy import PolicyLike
 from comm_envs.errors import UsageError
 from comm_envs.evaluation.episodes import count_cases, play_like
 from comm_envs.registry import make_batch, resolved
+
+_CORPUS_EPISODES = 2000
 
 Rows = list[dict[str, Any]]
 
@@ -41,6 +47,20 @@ class Language:
         """How many episodes the measures need, when `episodes` are scored."""
         return max(episodes, 16 * count_cases(self.game.test_starts()))
 
+    @functools.cached_property
+    def corpus(self) -> Corpus | None:
+        """The first speaker's symbols in each case that the game lists, or else in a sample."""
+        game = self.game
+        if not game.contract.speech or not all(each.choices for each in game.contract.speech):
+            return None
+        cases = all_cases(game) if game.test_starts() else None
+        transcript = Transcript(game, self.policy, 2 if cases else _CORPUS_EPISODES, cases)
+        for role in transcript.meanings:
+            said = utterances(transcript, role, self.speaks_by_step)
+            once = said.episodes < (count_cases(cases) if cases else _CORPUS_EPISODES)
+            return corpus_of(said, once)
+        return None
+
     def extend(self, report: dict[str, Any], transcript: Transcript) -> None:
         """Add to the JSON-ready report of `measure`."""
 
@@ -54,7 +74,9 @@ class Language:
 
     def portrait(self) -> Picture | None:
         """One quick figure of the language, for a run's folder."""
-        return None
+        from comm_envs.analysis.symbol_plots import corpus_pictures
+
+        return self.corpus and corpus_pictures(self.corpus)[0]
 
     def vocabulary(self) -> tuple[Rows, str] | None:
         """A short table of the language and a line under it, printed at the end of a run."""
@@ -90,3 +112,10 @@ def noise_curve(
         raise UsageError(f"{env_id} names no option for noise in its channel")
     sigmas = language.noise_levels if sigmas is None else sigmas
     return language.noise_curve(sigmas, episodes or language.noise_episodes)
+
+
+def team_corpus(env_id: str, policy: PolicyLike, **options: Any) -> Corpus:
+    """What a policy's first speaker says for each meaning, in a game whose speech is symbols."""
+    if (found := language_of(make_batch(env_id, 1, **options), policy).corpus) is None:
+        raise UsageError(f"{env_id} has no symbols, or declares no meanings, with these options")
+    return found

@@ -15,7 +15,7 @@ from comm_envs.analysis.checks import as_rows
 _MOST_LABELS = 12
 
 
-def _axes(ax: Axes | None, **labels: str) -> Axes:
+def axes_for(ax: Axes | None, **labels: str) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
@@ -37,7 +37,7 @@ def _side_legend(ax: Axes, title: str | None = None) -> None:
 
 def plot_signals(signals: ArrayLike, ax: Axes | None = None, legend: bool = True) -> Axes:
     """[concepts, samples] or [concepts, samples, channels]; channels differ in line style."""
-    ax = _axes(ax, xlabel="sample", ylabel="amplitude")
+    ax = axes_for(ax, xlabel="sample", ylabel="amplitude")
     array = np.atleast_3d(signals)
     marker = "o" if array.shape[1] <= 30 else None
     for concept, (signal, color) in enumerate(zip(array, _colors(len(array)), strict=True)):
@@ -60,7 +60,7 @@ def plot_signals(signals: ArrayLike, ax: Axes | None = None, legend: bool = True
 
 def plot_constellation(points: ArrayLike, ax: Axes | None = None) -> Axes:
     """The first two dimensions of a constellation's `points`."""
-    ax = _axes(ax, xlabel=r"$\varphi_1$", ylabel=r"$\varphi_2$")
+    ax = axes_for(ax, xlabel=r"$\varphi_1$", ylabel=r"$\varphi_2$")
     x, y = np.pad(np.asarray(points), ((0, 0), (0, 2)))[:, :2].T
     ax.axhline(0, color="0.85", zorder=0)
     ax.scatter(x, y, c=_colors(len(x)), s=50)
@@ -75,7 +75,7 @@ def plot_constellation(points: ArrayLike, ax: Axes | None = None) -> Axes:
 
 def plot_fitness(curves: Mapping[str, ArrayLike], ax: Axes | None = None) -> Axes:
     """Named [generations] curves, or [runs, generations] ones as a mean and one sigma."""
-    ax = _axes(ax, xlabel="generation", ylabel="fitness")
+    ax = axes_for(ax, xlabel="generation", ylabel="fitness")
     for name, curve in curves.items():
         runs = as_rows(name, np.atleast_2d(curve))
         mean, spread, steps = runs.mean(0), runs.std(0), np.arange(runs.shape[1])
@@ -100,7 +100,7 @@ def plot_network(
 
     Blue edges excite and red ones inhibit; a ring is a neuron's link to itself.
     """
-    ax, edges = _axes(ax), list(edges)
+    ax, edges = axes_for(ax), list(edges)
     hidden = sorted({key for *ends, _ in edges for key in ends if key >= len(outputs)})
     places = {}
     for x, keys in enumerate((range(-1, -1 - len(inputs), -1), hidden, range(len(outputs)))):
@@ -134,7 +134,7 @@ def plot_clusters(
     ax: Axes | None = None,
 ) -> Axes:
     """A t-SNE map: colored by cluster, gray for noise, with a marker for each group."""
-    ax, points, labels = _axes(ax), np.asarray(points), np.asarray(labels)
+    ax, points, labels = axes_for(ax), np.asarray(points), np.asarray(labels)
     colors = np.vstack([_colors(labels.max() + 1), (0.75, 0.75, 0.75, 1)])[labels]
     names = np.array([""] * len(labels) if groups is None else groups)
     for index, name in enumerate(dict.fromkeys(names)):
@@ -155,7 +155,7 @@ def plot_conditions(
     conditions: Mapping[str, Any], name: str = "score", ax: Axes | None = None
 ) -> Axes:
     """The `conditions` of an evaluation: each score with its confidence interval."""
-    ax = _axes(ax, xlabel=name)
+    ax = axes_for(ax, xlabel=name)
     mean, low, high = np.transpose([list(each["score"].values()) for each in conditions.values()])
     ax.axvline(mean[0], color="0.85")
     ax.errorbar(mean, list(conditions), xerr=(mean - low, high - mean), fmt="o", capsize=3)
@@ -166,7 +166,7 @@ def plot_conditions(
 def plot_noise_curve(curve: Mapping[str, Sequence[float]], ax: Axes | None = None) -> Axes:
     """Scores against the curve's `sigma`."""
     names = [name for name in curve if name != "sigma"]
-    ax = _axes(ax, xlabel="noise sigma", ylabel=names[0])
+    ax = axes_for(ax, xlabel="noise sigma", ylabel=names[0])
     for name in names:
         style, label = ("--", "ideal receiver") if name == "ideal" else ("o-", "this team")
         ax.plot(curve["sigma"], curve[name], style, label=label)
@@ -176,7 +176,7 @@ def plot_noise_curve(curve: Mapping[str, Sequence[float]], ax: Axes | None = Non
 
 def plot_speech(says: Sequence[Mapping[str, Any]], ax: Axes | None = None) -> Axes:
     """A lexicon's `says`: the median and quartiles of speech in each situation."""
-    ax = _axes(ax, xlabel="speech: median and quartiles")
+    ax = axes_for(ax, xlabel="speech: median and quartiles")
     low, median, high = (np.array([row[key] for row in says]) for key in ("low", "median", "high"))
     names = [f"{row['situation']} ({row['share']:.0%})" for row in says]
     ax.errorbar(median, names, xerr=(median - low, high - median), fmt="o", capsize=3)
@@ -192,7 +192,7 @@ def plot_responses(
     ax: Axes | None = None,
 ) -> Axes:
     """A lexicon's `responses`: a listener's "turn" or "speed" against the level that it hears."""
-    ax = _axes(ax, xlabel="level heard", ylabel="left turn" if quantity == "turn" else quantity)
+    ax = axes_for(ax, xlabel="level heard", ylabel="left turn" if quantity == "turn" else quantity)
     for side in dict.fromkeys(row["side"] for row in responses):
         rows = [row for row in responses if (row["side"], row["listener"]) == (side, listener)]
         ax.plot([row["level"] for row in rows], [row[quantity] for row in rows], "o-", label=side)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from comm_envs.analysis.corpus import Corpus, Messages
 from comm_envs.analysis.distances import minimum_distance
 from comm_envs.analysis.information import entropy, mutual_information, row_labels
 from comm_envs.analysis.topography import topographic_similarity
@@ -101,6 +102,16 @@ def _states(meanings: Array) -> Array | None:
         borders = np.quantile(meanings, np.arange(1, _BINS) / _BINS, axis=0)
         states = row_labels((meanings[:, None] > borders).sum(1))
     return states if states.max() < len(states) / 2 else None
+
+
+def corpus_of(said: Utterances, picked: Array) -> Corpus | None:
+    """The picked rows in the order of their meanings, if the signals are symbols."""
+    if said.signals.dtype.kind == "f":
+        return None
+    order = np.flatnonzero(picked)[np.lexsort(said.meanings[picked].T[::-1])]
+    return Corpus(
+        said.names, said.meanings[order], Messages(said.signals[order].reshape(len(order), -1))
+    )
 
 
 def _typical(rows: Array) -> Array:

@@ -11,6 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from scipy.spatial.distance import pdist
 
 from comm_envs.analysis.checks import Distance, as_rows, is_symbolic, same_length
+from comm_envs.analysis.corpus import NOTHING, as_meanings, as_messages
 from comm_envs.core.arrays import Array
 from comm_envs.evaluation.intervals import mean_interval
 
@@ -36,36 +37,40 @@ class Similarity(float):
 
 
 def topographic_similarity(
-    meanings: ArrayLike,
-    signals: ArrayLike,
+    meanings: Any,
+    signals: Any,
     meaning_distance: Distance | None = None,
     signal_distance: Distance | None = None,
     seed: int = 0,
 ) -> Similarity:
     """Spearman's correlation between how far apart pairs of meanings and their signals are.
 
-    Integer signals are symbols: they are compared by edit distance over their mean length, and
-    integer meanings then by Hamming distance. Otherwise meanings are compared by city-block
+    Signals of integers or words are symbols, and may differ in length. They are compared by edit
+    distance over their mean length, and such meanings then by Hamming distance.
+    Otherwise meanings are compared by city-block
     distance, and signals by Euclidean distance. The result is NaN if either set of distances is
     constant. Past 20,000 rows of symbols or 4,000 of real numbers, and sooner if rows are very
     wide, it is estimated from random subsets, which `seed` picks.
     """
-    what, said = as_rows("meanings", meanings, 2), as_rows("signals", signals, 2)
+    meanings, messages = as_meanings(meanings), None if signal_distance else as_messages(signals)
+    what = as_rows("meanings", meanings, 2)
+    said = as_rows("signals", signals, 2) if messages is None else messages.symbols
     same_length(meanings=what, signals=said)
-    by_edits = is_symbolic(signals) and signal_distance is None
-    by_counts = by_edits and is_symbolic(meanings) and meaning_distance is None
-    words = _as_words(said) if by_edits else np.empty(0)
+    by_counts = messages is not None and is_symbolic(meanings) and meaning_distance is None
+    precisions = _precision(meanings), _precision(signals if messages is None else said)
 
     def correlation(rows: Array) -> float:
         if by_counts:
-            return _spearman(*_counted_distances(what[rows], words[rows]))
-        apart = _distances(what[rows], meaning_distance or "cityblock", _precision(meanings))
-        if by_edits:
-            return _spearman(apart, _edit_shares(words[rows]))
-        metric = signal_distance or "euclidean"
-        return _spearman(apart, _distances(said[rows], metric, _precision(signals)))
+            return spearman(*_counted_distances(what[rows], _as_words(said[rows])))
+        apart = _distances(what[rows], meaning_distance or "cityblock", precisions[0])
+        if messages is not None:
+            return spearman(apart, _edit_shares(_as_words(said[rows])))
+        return spearman(
+            apart, _distances(said[rows], signal_distance or "euclidean", precisions[1])
+        )
 
-    width = max(what.shape[1], said.shape[1] * (1 + by_edits * said.shape[1] // 64))
+    words = 1 if messages is None else 1 + said.shape[1] // 64  # that an edit distance works in
+    width = max(what.shape[1], said.shape[1] * words)
     shrink = math.sqrt(min(1.0, _PLAIN_WIDTH / width))
     if len(what) <= max(
         _SUBSET_ROWS, (MAX_EXACT_SYMBOLIC if by_counts else MAX_EXACT_REAL) * shrink
@@ -84,12 +89,11 @@ def _estimated(
     return Similarity(*mean_interval(found).within(-1.0, 1.0))
 
 
-def _as_words(rows: Array) -> Array:
-    """Each row as a string or, with more symbols than Unicode has, as a tuple."""
-    values, codes = np.unique(rows, return_inverse=True)
-    spell: Any = tuple if len(values) > 0x10FFFF else lambda row: "".join(map(chr, row))
-    spelled: Any = codes.reshape(rows.shape).tolist()
-    return np.fromiter(map(spell, spelled), object, len(rows))
+def _as_words(symbols: Array) -> Array:
+    """Each message as a string or, with more symbols than Unicode has, as a tuple."""
+    rows = ([symbol for symbol in row if symbol != NOTHING] for row in symbols.tolist())
+    spell: Any = tuple if symbols.max() > 0x10FFFF else lambda row: "".join(map(chr, row))
+    return np.fromiter(map(spell, rows), object, len(symbols))
 
 
 def _edit_blocks(words: Array) -> Iterator[tuple[slice, Array, Array, Array]]:
@@ -153,7 +157,7 @@ def _distances(rows: Array, metric: Any, precision: float) -> Array:
     return distances
 
 
-def _spearman(one: Array, other: Array, counts: Array | None = None) -> float:
+def spearman(one: Array, other: Array, counts: Array | None = None) -> float:
     if not (np.isfinite(one).all() and np.isfinite(other).all() and np.ptp(one) and np.ptp(other)):
         return math.nan
     weights = np.ones(len(one)) if counts is None else counts.astype(np.float64)

@@ -4,8 +4,10 @@ import reprlib
 from collections.abc import Mapping
 from typing import Any, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from comm_envs.core.attachments import Attachment
 from comm_envs.errors import UsageError, unknown
 
 
@@ -32,7 +34,8 @@ class Options(BaseModel):
             field = cls.model_fields.get(name)
             if field is None:
                 raise unknown(kind, name, cls.model_fields)
-            if hasattr(value, "tolist"):
+            takes_arrays = Attachment in field.metadata
+            if hasattr(value, "tolist") and not (takes_arrays and np.ndim(value)):
                 value = value.tolist()
             if isinstance(value, bool) and "bool" not in str(field.annotation):
                 raise UsageError(f"{kind} {name} cannot be {str(value).lower()}")
@@ -47,10 +50,20 @@ class Options(BaseModel):
             raise UsageError(_explain(error, kind)) from None
 
     def as_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json")
+        """As JSON values. An attachment is the name of its file, and still holds its arrays."""
+        return _with_attachments_kept(self.model_dump(mode="json"), vars(self))
 
     def replace(self, **changes: Any) -> Self:
         return self.parse(self.as_dict() | fold_keys(changes))
+
+
+def _with_attachments_kept(dumped: dict[str, Any], original: Mapping[str, Any]) -> dict[str, Any]:
+    for name, value in original.items():
+        if isinstance(value, Attachment):
+            dumped[name] = value
+        elif type(value) is dict and name in dumped:
+            _with_attachments_kept(dumped[name], value)
+    return dumped
 
 
 def _explain(error: ValidationError, kind: str) -> str:

@@ -10,6 +10,7 @@ from comm_envs.compiled.draws import MAX_SIGMAS
 from comm_envs.core.config import GameConfig
 from comm_envs.core.options import option
 from comm_envs.core.roles import Choice, Numbers, Role
+from comm_envs.objects.pools import Pool
 
 MAX_CONCEPTS = 4096
 
@@ -64,8 +65,14 @@ class ChannelConfig(GameConfig):
         return self.size
 
     @property
-    def drawn(self) -> tuple[int, ...]:
-        return self.concepts or tuple(range(self.size))
+    def pool(self) -> Pool:
+        """The concepts that training draws, and those that it never sees."""
+        return Pool(self.size, np.array(self.concepts or range(self.size)))
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether training and tests cycle through the concepts, and do not sample them."""
+        return True
 
     @property
     def heard_size(self) -> int:
@@ -88,16 +95,19 @@ class ChannelConfig(GameConfig):
 
     @model_validator(mode="after")
     def _check_concepts(self) -> Self:
-        if not all(0 <= concept < self.size for concept in self.drawn):
+        if not all(0 <= concept < self.size for concept in self.concepts or ()):
             raise ValueError(f"option concepts must lie from 0 to {self.size - 1}")
-        if len(set(self.drawn)) < len(self.drawn):
+        if self.concepts and len(set(self.concepts)) < len(self.concepts):
             raise ValueError("option concepts names a concept twice")
         return self
 
     def idle_options(self) -> dict[str, str]:
+        idle = super().idle_options()
         if self.alphabet:
-            return dict.fromkeys(("amplitude", "max_amplitude"), "with an alphabet")
-        return {"max_amplitude": "with a limited amplitude"} if self.amplitude == "limited" else {}
+            idle |= dict.fromkeys(("amplitude", "max_amplitude"), "with an alphabet")
+        elif self.amplitude == "limited":
+            idle["max_amplitude"] = "with a limited amplitude"
+        return idle
 
     def roles(self) -> dict[str, Role]:
         (low, high), margin, channels = self.sample_range, MAX_SIGMAS * self.noise, self.channels
@@ -136,4 +146,6 @@ class SignalConfig(ChannelConfig):
         return self.vocabulary_size
 
     def feature_table(self) -> NDArray[np.float32]:
-        return (np.arange(self.size)[:, None] / self.size).astype(np.float32)
+        table = (np.arange(self.size)[:, None] / self.size).astype(np.float32)
+        table.flags.writeable = False  # as a user's is, so that one compiled kernel serves both
+        return table

@@ -10,12 +10,10 @@ from gymnasium.spaces import Box
 from comm_envs.core.arrays import Array, Mask
 from comm_envs.core.batch import BatchEnv
 from comm_envs.core.config import GameConfig
-from comm_envs.errors import UsageError
 from comm_envs.games.signaling import rules
 from comm_envs.games.signaling.config import ChannelConfig, SignalConfig
 from comm_envs.games.signaling.scripted import ScriptedPair
-
-_DRAW = np.empty(0, np.int32)
+from comm_envs.objects.pools import checked_numbers
 
 
 class SignalGame(BatchEnv):
@@ -33,9 +31,7 @@ class SignalGame(BatchEnv):
 
     def __init__(self, config: ChannelConfig, num_worlds: int) -> None:
         super().__init__(config, num_worlds)
-        self._table = config.feature_table()
-        self._drawn = np.array(config.drawn, np.int32)
-        self._held_out = np.setdiff1d(np.arange(config.size, dtype=np.int32), self._drawn)
+        self._pool = config.pool
         self._progress = np.zeros((4, self.num_worlds), np.int32)
         sender, receiver = self.roles.values()
         self._rules = tuple(  # numba takes a plain tuple much faster than a named one
@@ -51,6 +47,14 @@ class SignalGame(BatchEnv):
                 noise=config.noise,
             )
         )
+
+    @functools.cached_property
+    def _table(self) -> Array:
+        return self.config.feature_table()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy finds a user's table through its options, and does not hold it twice."""
+        return {name: value for name, value in vars(self).items() if name != "_table"}
 
     @functools.cached_property
     def state_space(self) -> Box:
@@ -83,8 +87,8 @@ class SignalGame(BatchEnv):
         return 0.0, 1.0
 
     def chance(self, held_out: bool = False) -> float:
-        concepts = len(self._held_out if held_out else self._drawn)
-        return 1 / min(concepts, self.config.answers)
+        pool = self._pool
+        return 1 / len(pool.tested_held_out) if held_out else float(pool.shares.max())
 
     def speaker_meanings(self) -> dict[str, dict[str, Array]]:
         return {"sender": {"concept": self._table[self.concepts, 0]}}
@@ -93,29 +97,21 @@ class SignalGame(BatchEnv):
         return {"receiver.guess": self.answers}
 
     def test_starts(self) -> dict[str, Array]:
-        return {"concept": self._drawn}
+        return {"concept": self._pool.trained} if self.config.is_listed else {}
 
     def held_out_starts(self) -> dict[str, Array]:
-        return {"concept": self._held_out} if len(self._held_out) else {}
+        return {"concept": self._pool.tested_held_out} if len(self._pool.held_out) else {}
 
     def _check_starts(self, starts: Mapping[str, Any]) -> dict[str, Any]:
         concepts = self._per_world("concept", starts["concept"], ())
-        size = self.config.size
-        if concepts.dtype.kind not in "iu" or concepts.min() < 0 or concepts.max() >= size:
-            raise UsageError(f"concept must be a whole number from 0 to {size - 1}")
-        return {"concept": concepts.astype(np.int32)}
+        return {"concept": checked_numbers("concept", concepts, self._pool.count)}
 
     def _reset(self, mask: Mask, starts: dict[str, Any]) -> None:
-        rules.start_episodes(
-            self._rules,
-            mask,
-            starts.get("concept", _DRAW),
-            self._drawn,
-            self._table,
-            self.streams,
-            self._progress,
-            self.observation_rows,
-        )
+        if starts:
+            np.copyto(self.concepts, starts["concept"], where=mask)
+        else:
+            self._pool.draw(self.streams, mask, self.concepts)
+        rules.start_episodes(self._rules, mask, self._table, self._progress, self.observation_rows)
 
     def _step(self) -> None:
         rules.step_episodes(

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from comm_envs.compiled.draws import Streams, below, normal
+from comm_envs.compiled.draws import Streams, normal
 from comm_envs.compiled.jit import helper, kernel
 from comm_envs.core.arrays import SUCCESS, TERMINATED, Array, Mask
 
@@ -39,21 +39,18 @@ def _choice(actions: Array, first: int, scores: int, world: int) -> Any:
 def start_episodes(
     packed_rules: tuple[Any, ...],
     mask: Mask,
-    given: Array,
-    drawn: Array,
     table: Array,
-    streams: Streams,
     progress: Array,
     observations: Array,
 ) -> None:
-    """Begin the masked worlds with the `given` concepts, or with drawn ones if it is empty."""
+    """Begin the masked worlds with the concepts in `progress`."""
     rules = Rules(*packed_rules)
     heard_end = rules.features + rules.channels * max(rules.alphabet, 1)
     for world in range(len(mask)):
         if not mask[world]:
             continue
-        concept = given[world] if len(given) else drawn[below(streams, world, len(drawn))]
-        progress[CONCEPT, world] = progress[ANSWER, world] = concept
+        concept = progress[CONCEPT, world]
+        progress[ANSWER, world] = concept
         progress[STEPS, world] = 0
         for feature in range(rules.features):
             observations[feature, world] = table[concept, feature]

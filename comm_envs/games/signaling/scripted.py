@@ -5,6 +5,7 @@ import numpy as np
 from comm_envs.core.arrays import Array, ByRole, Mask
 from comm_envs.errors import UsageError
 from comm_envs.games.signaling.config import ChannelConfig
+from comm_envs.objects.rows import RowFinder
 
 
 class ScriptedPair:
@@ -13,26 +14,25 @@ class ScriptedPair:
     The levels are spread evenly over [0, 1] when the amplitude is limited, and are i otherwise.
     """
 
-    def __init__(self, config: ChannelConfig) -> None:
-        self._config = config
-        self._table = config.feature_table()
-        self._spacing = min(1.0, config.sample_range[1] / (config.size - 1))
+    def __init__(self, config: ChannelConfig, meanings: Array | None = None) -> None:
+        """`meanings` has the number to send for each concept, if that is not its own."""
+        table = config.feature_table()
+        self._config, self._width, self._rows = config, table.shape[1], RowFinder(table)
+        self._meanings = np.arange(len(table)) if meanings is None else meanings
+        self._count = int(self._meanings.max()) + 1
+        self._spacing = min(1.0, config.sample_range[1] / (self._count - 1))
         self._period = 1  # steps until the code repeats
-        while config.alphabet and config.alphabet ** (self._period * config.channels) < config.size:
+        while config.alphabet and config.alphabet ** (self._period * config.channels) < self._count:
             self._period += 1
         if self._period > config.window - 1:
             raise UsageError(
-                f"the scripted code needs a window of {self._period + 1} to spell {config.size} "
+                f"the scripted code needs a window of {self._period + 1} to spell {self._count} "
                 "concepts; raise window, channels or alphabet, or pass another partner"
             )
         # Digits past the last one that any concept needs are 0; capping them avoids overflow.
         powers = range(self._period * config.channels)
-        places = [min((config.alphabet or 1) ** power, config.size) for power in powers]
+        places = [min((config.alphabet or 1) ** power, self._count) for power in powers]
         self._places = np.reshape(places, (self._period, config.channels))
-        self._keys = np.random.default_rng(0).random(self._table.shape[1]) + 1
-        self._order = np.argsort(self._table @ self._keys)
-        ranked = (self._table @ self._keys)[self._order]
-        self._borders = (ranked[1:] + ranked[:-1]) / 2
         # Each role counts its own steps, as roles may be asked apart.
         self._steps = dict.fromkeys(("sender", "receiver"), np.zeros(0, np.int64))
         self._heard = np.zeros(0)
@@ -53,10 +53,12 @@ class ScriptedPair:
             steps += 1
         return actions
 
+    def _meanings_of(self, features: Array) -> Array:
+        return self._meanings[self._rows.find(features)]
+
     def _send(self, features: Array, steps: Array) -> Array:
         config = self._config
-        # A random projection of the features tells the concepts apart without comparing rows.
-        concepts = self._order[self._borders.searchsorted(features @ self._keys)][:, None]
+        concepts = self._meanings_of(features)[:, None]
         if not config.alphabet:
             return (concepts * self._spacing).repeat(config.channels, 1)
         symbols = concepts // self._places[steps % self._period] % config.alphabet
@@ -68,11 +70,11 @@ class ScriptedPair:
         self._heard[np.arange(worlds), position] += seen[:, : config.heard_size]
         if config.alphabet:
             symbols = self._heard.reshape(worlds, *self._places.shape, -1).argmax(-1)
-            decoded = (symbols * self._places * (self._places < config.size)).sum((1, 2))
+            decoded = (symbols * self._places * (self._places < self._count)).sum((1, 2))
         else:
             level = self._heard.mean((1, 2)) / np.maximum(steps, 1)
             decoded = np.rint(level / self._spacing)
-        guesses = decoded.clip(0, config.size - 1).astype(np.int64)
+        guesses = decoded.clip(0, self._count - 1).astype(np.int64)
         guesses = self._answers(guesses, seen[:, config.heard_size :])
         if config.decoding == "regression":
             return guesses[:, None]

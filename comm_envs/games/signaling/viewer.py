@@ -18,10 +18,16 @@ from comm_envs.rendering.canvas import (
     Color,
     blend,
 )
+from comm_envs.rendering.symbols import draw_symbols
 from comm_envs.rendering.viewer import Viewer
 
 SENDER, RECEIVER = 88, 712  # the panels' centers
 _LEFT, _RIGHT, _TOP, _BOTTOM = 236, 604, 96, 280
+_MOST_SYMBOLS = 1000
+
+
+def _fitting_size(number: object) -> int:
+    return min(52, 180 // len(str(number)))
 
 
 class SignalViewer(Viewer):
@@ -52,15 +58,37 @@ class SignalViewer(Viewer):
             canvas.box((center - 72, 48, 144, 272), PANEL)
             canvas.text(title, (center, 70), 14, MUTED)
         canvas.text(self.subject, (SENDER, 116), 14)
-        canvas.text(str(self._concept), (SENDER, 164), 52, SERIES[0], bold=True)
+        canvas.text(
+            str(self._concept), (SENDER, 164), _fitting_size(self._concept), SERIES[0], bold=True
+        )
         color = (GOOD if self.success else BAD) if self.finished else MUTED
         canvas.text("guess" if self.finished else "guess so far", (RECEIVER, 116), 14)
-        canvas.text(str(self._guess) if self.steps else "?", (RECEIVER, 164), 52, color, bold=True)
+        guess = self._guess if self.steps else "?"
+        canvas.text(str(guess), (RECEIVER, 164), _fitting_size(guess), color, bold=True)
         if self.finished:
             verdict = "right" if self.success else f"wrong: it was {self._answer}"
             canvas.text(verdict, (RECEIVER, 300), 14, color, bold=True)
         self._draw_seen(canvas, color)
-        self._draw_waveform(canvas)
+        if self.config.alphabet:
+            self._draw_symbols(canvas)
+        else:
+            self._draw_waveform(canvas)
+
+    def _draw_symbols(self, canvas: Canvas) -> None:
+        config = self.config
+        messages = (
+            {"sent": self._sent, "heard": self._heard} if config.noise else {"symbols": self._sent}
+        )
+        pitch, room = 224 / len(messages), config.window * config.channels
+        for place, (title, steps) in enumerate(messages.items()):
+            canvas.text(title, (400, 70 + place * pitch), 14, MUTED)
+            symbols = np.ravel(steps).astype(int).tolist()[:_MOST_SYMBOLS]
+            draw_symbols(
+                canvas,
+                (176, 92 + place * pitch, 448, pitch - 40),
+                symbols,
+                min(room, _MOST_SYMBOLS),
+            )
 
     def _draw_seen(self, canvas: Canvas, guess_color: Color) -> None:
         feature = self.config.feature_table()[self._concept, 0]
@@ -71,22 +99,19 @@ class SignalViewer(Viewer):
         sent, heard = (
             np.reshape(rows, (-1, config.channels)) for rows in (self._sent, self._heard)
         )
-        top = config.alphabet - 1 if config.alphabet else 1.0
         low, high = (
             heard.min(initial=sent.min(initial=0.0)),
-            heard.max(initial=sent.max(initial=top)),
+            heard.max(initial=sent.max(initial=1.0)),
         )
         xs = np.linspace(_LEFT, _RIGHT, config.window)
 
         def height(values: Array) -> Array:
             return _BOTTOM - (values - low) / (high - low) * (_BOTTOM - _TOP)
 
-        title = "symbols" if config.alphabet else "signal"
-        legend = f"{title}: sent (filled) and heard (open)" if config.noise else title
+        legend = "signal: sent (filled) and heard (open)" if config.noise else "signal"
         canvas.text(legend, ((_LEFT + _RIGHT) / 2, 70), 14, MUTED)
         decade = 10 ** np.floor(np.log10((high - low) / 2))
         pitch = next(decade * k for k in (1, 2, 5, 10) if high - low <= 4 * decade * k)
-        pitch = np.ceil(pitch) if config.alphabet else pitch
         levels = np.arange(np.ceil(low / pitch), np.floor(high / pitch) + 1) * pitch + 0.0
         for level, y in zip(levels, height(levels), strict=True):
             canvas.line((_LEFT - 8, y), (_RIGHT + 8, y), RULE)

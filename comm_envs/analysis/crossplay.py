@@ -1,0 +1,43 @@
+"""Whether one team's speakers are understood by another's listeners."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from comm_envs.core.arrays import Array
+from comm_envs.core.batch import BatchEnv
+from comm_envs.core.policy import MixedPolicy, PolicyLike, make_policy
+from comm_envs.errors import UsageError
+from comm_envs.evaluation.episodes import play_like
+from comm_envs.registry import make_reference
+
+
+def lent_role(game: BatchEnv) -> str | None:
+    """The first role that speaks to a partner of another role."""
+    contract = game.contract
+    team = contract.sides[contract.first_side]
+    for speech, heard in contract.channels.values():
+        if speech.role != heard.role and {speech.role, heard.role} <= set(team):
+            return speech.role
+    return None
+
+
+def cross_play(
+    env_id: str, policies: Sequence[PolicyLike], episodes: int = 1000, seed: int = 0, **options: Any
+) -> Array:
+    """[speakers, listeners]: the test score when one team's speaker joins the rest of another.
+
+    The diagonal has each team's own score. All pairings play the same episodes.
+    """
+    game = make_reference(env_id, 1, **options)
+    if (role := lent_role(game)) is None:
+        raise UsageError(
+            f"cross-play needs a speaker and a listener, and {env_id} has no such pair"
+        )
+    scores = np.empty((len(policies), len(policies)))
+    for speaker, listener in np.ndindex(scores.shape):
+        lent, rest = (make_policy(game, policies[each]) for each in (speaker, listener))
+        mixed = MixedPolicy(rest, {role: lent})
+        scores[speaker, listener] = play_like(game, mixed, episodes, seed).scores.mean()
+    return scores

@@ -1,0 +1,1 @@
+"""A language of symbols for objects that are made of attributes."""
