@@ -3,7 +3,7 @@
 import json
 import sys
 
-from timing import parallel_rate, per_second
+from timing import parallel_rate, per_second, random_corpus
 
 BATCHES = (256, 1024, 4096, 16384, 65536)
 
@@ -34,6 +34,17 @@ def vmas() -> dict[str, float]:
     }
 
 
+def egg() -> dict[str, float]:
+    """Pairs of messages a second. Its time for a pair is the same in a corpus of any size."""
+    from egg.core.language_analysis import TopographicSimilarity
+
+    meanings, messages = (each.tolist() for each in random_corpus(400))
+    rate = per_second(
+        lambda: TopographicSimilarity.compute_topsim(meanings, messages), 400 * 399 / 2
+    )
+    return {"pairs": rate}
+
+
 def jaxmarl() -> dict[str, float]:
     """A jitted, vmapped step with autoreset, called from Python as a vector env's is."""
     import jax
@@ -59,4 +70,4 @@ def jaxmarl() -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps({"mpe2": mpe2, "vmas": vmas, "jaxmarl": jaxmarl}[sys.argv[1]]()))
+    print(json.dumps({"egg": egg, "mpe2": mpe2, "vmas": vmas, "jaxmarl": jaxmarl}[sys.argv[1]]()))

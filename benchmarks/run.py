@@ -2,8 +2,8 @@
 
     python benchmarks/run.py [SECTION...]
 
-A peer that is not installed is left out. PEER_PYTHON_JAXMARL (or _VMAS, _MPE2) may name another
-Python that has it.
+A peer that is not installed is left out. PEER_PYTHON_JAXMARL (or _VMAS, _MPE2, _EGG) may name
+another Python that has it.
 """
 
 import json
@@ -20,12 +20,13 @@ from typing import Any
 import ours
 import plain
 from threadpoolctl import threadpool_limits
-from timing import per_second
+from timing import per_second, random_corpus
 
 import agents
 import comm_envs
 
 SIGNAL, REFERENTIAL, NAVIGATION = "SignalGame-v0", "ReferentialGame-v0", "PioneerNavigation-v0"
+ATTRIBUTE = "AttributeGame-v0"
 CROWD = {"n_robots": 40, "n_targets": 10, "arena_size": 22}
 CLASSIFICATION = {"decoding": "classification", "amplitude": "limited"}
 COMMAND = [sys.executable, "-c", "from agents.cli.main import main; main()"]
@@ -60,7 +61,7 @@ def comparisons() -> Rows:
     ga, neat = (ours.evolution(NAVIGATION, 50, 10, algorithm=name)[1] for name in ("ga", "neat"))
     pairs = on_one_thread(lambda: ours.evolution(SIGNAL, 100, 200, options=CLASSIFICATION)[0])
     lone_ga = on_one_thread(lambda: ours.evolution(NAVIGATION, 50, 10)[1])
-    large = (NAVIGATION, 65536)
+    large, corpus = (NAVIGATION, 65536), random_corpus(10_000)
     for name, rate, rival, theirs in (
         (
             "Signaling, Parallel env",
@@ -88,6 +89,20 @@ def comparisons() -> Rows:
             "loop over pairs with neat.ctrnn",
             plain.neat_generations(CLASSIFICATION),
         ),
+        (
+            "Attributes, batch",
+            max(ours.batch(ATTRIBUTE, worlds) for worlds in (1024, 4096)),
+            "VMAS simple_speaker_listener",
+            vmas.get("speaker_listener"),
+        ),
+        (
+            "Topographic similarity of 10,000 messages, pairs",
+            per_second(
+                lambda: comm_envs.analysis.topographic_similarity(*corpus), 10_000 * 9999 / 2
+            ),
+            "EGG",
+            peer("egg").get("pairs"),
+        ),
         ("GA evolution", ga, "pymunk loop with Python rays", loop),
         ("NEAT evolution", neat, "our GA", ga),
         ("GA evolution", ga, "the same on one thread", lone_ga),
@@ -107,6 +122,7 @@ def interfaces() -> Rows:
         "Signaling": (SIGNAL, {}),
         "Referential": (REFERENTIAL, {}),
         "100 concepts, window 100": (SIGNAL, {"vocabulary_size": 100, "window": 100, "noise": 0.1}),
+        "Attributes": (ATTRIBUTE, {}),
         "Navigation": (NAVIGATION, {}),
         "40 robots": (NAVIGATION, CROWD | {"max_cycles": 50}),
     }
@@ -226,6 +242,19 @@ def scaling() -> Rows:
         f"10 GA generations of {n:,}": run.format(NAVIGATION, 10, {}, {"population": n})
         for n in (100, 1000)
     }
+    rows = "import numpy; rows = numpy.random.default_rng(0).integers(20, size=({}, 13))\n"
+    jobs |= {
+        f"Topographic similarity of {n:,} messages": rows.format(n)
+        + "comm_envs.analysis.topographic_similarity(rows[:, :3], rows[:, 3:])"
+        for n in (10_000, 1_000_000)
+    }
+    jobs["Starting a game of a million objects"] = (
+        f"comm_envs.make_batch({ATTRIBUTE!r}, 1000, attributes=6, values=10).reset()"
+    )
+    jobs["Starting a game on a table of 100,000 x 512"] = (
+        "import numpy; table = numpy.random.default_rng(0).random((100_000, 512), 'f')\n"
+        f"comm_envs.make_batch({REFERENTIAL!r}, 1000, objects=table, shuffle=True).reset()"
+    )
     for name, job in jobs.items():
         script = (
             f"import agents, comm_envs, time\nagents.Run\nt = time.perf_counter()\n{job}\n"

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 SAMPLE_SECONDS = 0.25
 SAMPLES = 3
 
@@ -36,3 +38,9 @@ def parallel_rate(env: Any) -> float:
         return steps
 
     return per_second(episode, episode())
+
+
+def random_corpus(rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Meanings of 3 attributes with 10 values, and messages of 10 symbols out of 20."""
+    rng = np.random.default_rng(0)
+    return rng.integers(10, size=(rows, 3)), rng.integers(20, size=(rows, 10))

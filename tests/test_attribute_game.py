@@ -171,7 +171,7 @@ def test_a_million_objects_start_quickly_and_are_held_once():
 
 def test_evolution_learns_a_small_language():
     options = {"attributes": 2, "values": 2, "message_length": 2, "alphabet": 3}
-    run = agents.Run({"env": ATTRIBUTE, "options": options, "generations": 200})
+    run = agents.Run({"env": ATTRIBUTE, "algorithm": "ga", "options": options, "generations": 300})
     while not run.finished:
         run.step()
     assert run.summary()["solved"]

@@ -94,7 +94,9 @@ def test_what_has_no_figure_is_nan():
     assert math.isnan(analysis.positional_disentanglement([[0], [1]], [[0], [1]]))
     assert math.isnan(analysis.positional_disentanglement([[0, 1], [1, 0]], [[3], [3]]))
     assert math.isnan(analysis.length_frequency_correlation([[1], [2, 3]]))
-    assert analysis.length_frequency_correlation([[1], [2, 3], [4, 5, 6], [1]], [2, 3, 1, 2]) == pytest.approx(-1)
+    assert analysis.length_frequency_correlation(
+        [[1], [2, 3], [4, 5, 6], [1]], [2, 3, 1, 2]
+    ) == pytest.approx(-1)
 
 
 def test_a_teams_corpus_reads_back_from_both_forms(cli):
@@ -128,7 +130,7 @@ def test_a_teams_corpus_reads_back_from_both_forms(cli):
         (
             "a.jsonl",
             '{"meaning": "box", "message": [1, 2]}\n\n'
-'{"meaning": ["ball"], "message": [10]}\n{"Meaning": "box", "message": []}',
+            '{"meaning": ["ball"], "message": [10]}\n{"Meaning": "box", "message": []}',
             None,
         ),
     ],

@@ -12,6 +12,7 @@ from comm_envs.core.batch import BatchEnv
 from comm_envs.core.policy import PolicyLike, make_policy, seed_policy
 from comm_envs.core.seeds import MAX_SEED, Purpose, episode_seeds
 from comm_envs.errors import UsageError, whole_number
+from comm_envs.evaluation.episodes import count_cases
 from comm_envs.registry import make_reference
 from comm_envs.rendering.canvas import Canvas
 from comm_envs.rendering.library import load_pygame
@@ -19,6 +20,8 @@ from comm_envs.rendering.video import write_video
 from comm_envs.rendering.viewer import HEADLESS_DRIVERS, Viewer, show, viewer_for
 
 MAX_GIF_FRAMES = 3000  # programs that open a GIF often hold every frame in memory
+_CASES_IN_A_FILE = 10
+_LARGE_PRIME = 1_000_003
 KEYS = "space pause · → step · ↑↓ speed · N next · Q quit"
 
 
@@ -43,7 +46,7 @@ def watch(
         numbers = itertools.count() if episodes is None else range(episodes)
         _in_window((_episode(env, policy, viewer, seed, number) for number in numbers), viewer.fps)
     else:
-        episodes = episodes or min(10, max(map(len, env.test_starts().values()), default=1))
+        episodes = episodes or min(_CASES_IN_A_FILE, count_cases(env.test_starts()))
         _check_length(Path(out), episodes, env, viewer.fps)
         plays = (_episode(env, policy, viewer, seed, number) for number in range(episodes))
         frames = (canvas.pixels() for play in plays for canvas in play)
@@ -63,7 +66,12 @@ def _episode(
     env: BatchEnv, policy: PolicyLike, viewer: Viewer, seed: int, number: int
 ) -> Iterator[Canvas]:
     seeds = episode_seeds(Purpose.TEST, number + 1, seed)[-1:]
-    starts = {name: values[number % len(values)] for name, values in env.test_starts().items()}
+    # The first few of many cases would be much alike, so those are taken in long strides.
+    stride = 1 if count_cases(cases := env.test_starts()) <= _CASES_IN_A_FILE else _LARGE_PRIME
+    starts = {
+        name: values[(number + (stride > 1)) * stride % len(values)]
+        for name, values in cases.items()
+    }
     observations, player = env.reset(seeds, starts=starts), make_policy(env, policy)
     seed_policy(player, seeds)
     player.reset(np.ones(1, np.bool_))
