@@ -37,4 +37,5 @@ def player(agent: Any, changes: Mapping[str, Any], env_id: str | None = None) ->
 
 
 def _in_game(env_id: str, policy: PolicyLike, options: Mapping[str, Any]) -> Player:
+    game_class(env_id).Config.require_free_names()
     return Player(env_id, policy, game_class(env_id).Config.parse(options).as_dict())

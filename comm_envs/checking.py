@@ -1,6 +1,7 @@
 """Runs the game contract on anyone's game, and says what is wrong in its terms."""
 
 import copy
+import functools
 import json
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,16 +10,18 @@ import numpy as np
 
 from comm_envs.analysis.transcripts import meanings_now
 from comm_envs.core.arrays import Array, ByRole
+from comm_envs.core.attachments import Attachment
 from comm_envs.core.batch import BatchEnv
 from comm_envs.core.contract import Channel
 from comm_envs.core.policy import make_policy, scripted_names, seed_policy
 from comm_envs.core.rollout import rollout
 from comm_envs.errors import UsageError
 from comm_envs.evaluation.interventions import idle_kinds, replaced
-from comm_envs.registry import make_batch
+from comm_envs.registry import game_class, make_batch
 from comm_envs.rendering.viewer import viewer_for
 
 _WORLDS = 24
+_DRAWS = 200
 _MOST_STEPS = 10_000  # for a game that does not say how long its episodes are
 _PROBED_STEPS = 20
 
@@ -28,6 +31,7 @@ Problems = Iterator[str]
 def check_game(env_id: str, **options: Any) -> None:
     """Play a game with these options, and raise a `UsageError` that lists where it breaks the
     contract. An error in the game's own code comes through as it is."""
+    game_class(env_id).Config.require_free_names()
     game = make_batch(env_id, 1, **options)
     problems = list(dict.fromkeys(_episodes(game)))
     if not problems:  # the other checks need episodes that end and repeat
@@ -37,10 +41,12 @@ def check_game(env_id: str, **options: Any) -> None:
         raise UsageError("\n- ".join([f"{env_id} breaks the game contract:", *problems]))
 
 
-def _fresh(game: BatchEnv, seeds: Array) -> tuple[BatchEnv, Callable[[], ByRole]]:
+def _fresh(
+    game: BatchEnv, seeds: Array, starts: Any = None
+) -> tuple[BatchEnv, Callable[[], ByRole]]:
     """A batch after its reset, and random actions that depend on each world's seed alone."""
     env = type(game)(game.config, len(seeds))
-    env.reset(seeds)
+    env.reset(seeds, starts=starts)
     policy = make_policy(env, "random")
     seed_policy(policy, seeds)
     policy.reset(np.ones(len(seeds), np.bool_))
@@ -57,8 +63,8 @@ def _earned(env: BatchEnv) -> Array:
     return env.reward_rows[:, : env.num_worlds].T.copy()
 
 
-def _trace(game: BatchEnv, seeds: Array) -> Array:
-    env, actions = _fresh(game, seeds)
+def _trace(game: BatchEnv, seeds: Array, starts: Any = None) -> Array:
+    env, actions = _fresh(game, seeds, starts)
     seen = [_snapshot(env)]
     for _ in range(_PROBED_STEPS):
         env.step(actions())
@@ -105,6 +111,9 @@ def _episodes(game: BatchEnv) -> Problems:
         yield f"an episode has not ended after {limit:,} steps: set terminated or truncated"
         return
     yield from (f"{name} is never paid: write its agent_rewards" for name in paid if not paid[name])
+    own_only = set(paid) >= set(env.contract.sides[env.contract.first_side])
+    if own_only and not returns.any():
+        yield "rewards is never paid, and scores are made of it: write it beside agent_rewards"
     low, high = env.score_range()
     if not ((env.scores(returns) >= low - 1e-6) & (env.scores(returns) <= high + 1e-6)).all():
         yield "a score lies outside score_range()"
@@ -125,7 +134,9 @@ def _frozen(env: BatchEnv, over: Array, before: Array) -> Problems:
 
 
 def _options(game: BatchEnv) -> Problems:
-    stored = json.loads(json.dumps(game.config.as_dict()))
+    options = game.config.as_dict()
+    stored = json.loads(json.dumps(options))
+    stored |= {name: own for name, own in options.items() if isinstance(own, Attachment)}
     if type(game.config).parse(stored).as_dict() != stored:
         yield "the options change when they are stored as JSON and read again"
     if game.default_seat not in (None, *game.seats):
@@ -204,8 +215,21 @@ def _declarations(game: BatchEnv) -> Problems:
             channels = [each for each in env.contract.channels.values() if each.heard is heard]
             if len(channels) != 1 or not _are_routes(env, channels[0], np.asarray(routes)):
                 yield f"the routes of {path} must be [worlds, listeners, slots] of speakers or -1"
+            elif (np.asarray(routes) < 0).all() and _hears_speech(game, channels[0]):
+                yield f"the routes of {path} name nobody, but speech arrives there"
     except UsageError as error:
         yield str(error)
+
+
+def _hears_speech(game: BatchEnv, channel: Channel) -> bool:
+    """Whether other speech in the first step changes what is heard after it."""
+    heard = []
+    for shift in (0, 1):
+        env, actions = _fresh(game, np.arange(_WORLDS))
+        rolled = functools.partial(lambda by, _, said: np.roll(said, by, axis=0), shift)
+        env.step(replaced(actions(), [channel.speech], rolled))
+        heard.append(env.observations[channel.heard.role][..., channel.heard.features])
+    return not np.array_equal(heard[0], heard[1])
 
 
 def _are_routes(env: BatchEnv, channel: Channel, routes: Array) -> bool:
@@ -215,23 +239,36 @@ def _are_routes(env: BatchEnv, channel: Channel, routes: Array) -> bool:
 
 
 def _starts(game: BatchEnv) -> Problems:
-    listed = []
-    for cases in filter(None, (game.test_starts(), game.held_out_starts())):
-        if unnamed := cases.keys() - game.start_names:
-            yield f"start_names lacks {min(unnamed)!r}"
-            return
-        rows = np.hstack([np.reshape(each, (len(each), -1)) for each in cases.values()])
-        listed.append(set(map(tuple, rows.tolist())))
-        some = {name: np.asarray(each)[:_WORLDS] for name, each in cases.items()}
-        env = type(game)(game.config, len(rows[:_WORLDS]))
-        env.reset(0, starts=some)
-        first = _snapshot(env)
-        if not game.config.is_random:
-            env.reset(1, starts=some)
-            if not np.array_equal(first, _snapshot(env)):
-                yield "is_random is False, but a listed start does not fix the episode"
-    if len(listed) == 2 and listed[0] & listed[1]:
+    trained, held_out = game.test_starts(), game.held_out_starts()
+    if unnamed := (trained.keys() | held_out.keys()) - set(game.start_names):
+        yield f"start_names lacks {min(unnamed)!r}"
+        return
+    if _as_set(trained) & _as_set(held_out):
         yield "a start is both in test_starts and in held_out_starts"
+    seeds = np.arange(_WORLDS)
+    for cases in filter(None, (trained, held_out)):
+        some = {name: np.asarray(own)[seeds % len(own)] for name, own in cases.items()}
+        others = {name: np.roll(own, 1, axis=0) for name, own in some.items()}
+        played = _trace(game, seeds, some)
+        if np.array_equal(played, _trace(game, seeds, others if len(_as_set(some)) > 1 else None)):
+            yield "_reset ignores its starts"
+            return
+        begun = [_snapshot(_fresh(game, seeds + shift, some)[0]) for shift in (0, _WORLDS)]
+        if not game.config.is_random and not np.array_equal(begun[0], begun[1]):
+            yield "is_random is False, but a listed start does not fix the episode"
+        if cases is held_out and len(_rows(begun[0])) >= len(_as_set(some)):
+            drawn = _rows(_snapshot(_fresh(game, np.arange(_DRAWS))[0]))
+            if len(drawn) > 1 and drawn & _rows(begun[0]):
+                yield "a reset without starts draws a held-out one: _reset must leave those out"
+
+
+def _rows(table: Array) -> set[tuple[Any, ...]]:
+    return set(map(tuple, table.tolist()))
+
+
+def _as_set(cases: dict[str, Array]) -> set[tuple[Any, ...]]:
+    columns = [np.reshape(each, (len(each), -1)) for each in cases.values()]
+    return _rows(np.hstack(columns)) if columns else set()
 
 
 def _extras(game: BatchEnv) -> Problems:

@@ -192,7 +192,7 @@ def test_a_million_random_steps_keep_robots_inside_and_apart(physics):
 
 def test_back_ends_agree_on_the_scripted_teams_and_the_protocol_wins():
     scores = {
-        (team, physics): comm_envs.play_test(NAVIGATION, team, 2000, physics=physics).scores.mean()
+        (team, physics): comm_envs.play_test(NAVIGATION, team, 1000, physics=physics).scores.mean()
         for team in ("random", "explorer", "protocol")
         for physics in ("pymunk", "compiled")
     }

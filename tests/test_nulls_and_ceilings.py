@@ -239,3 +239,17 @@ def test_symbols_have_no_order():
     for relabeling in ([3, 0, 4, 1, 2], [-7, 10**12, 0, 55_296, 1]):
         messages = np.array(relabeling)[meanings]
         assert analysis.topographic_similarity(meanings, messages) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("babble", [3, 40])
+def test_a_code_is_found_among_values_that_are_noise(babble):
+    rng, states = np.random.default_rng(0), np.arange(2000) % 4
+    for noise in (rng.random((2000, babble)), rng.integers(4, size=(2000, babble))):
+        code = states * (0.1 if noise.dtype.kind == "f" else 1)
+        assert analysis.mutual_information(states, np.c_[code, noise]) == pytest.approx(2, abs=0.01)
+
+
+def test_states_that_never_recur_give_no_figure():
+    rng = np.random.default_rng(0)
+    for states in (rng.random(1000), rng.integers(1000, size=30)):
+        assert math.isnan(analysis.mutual_information(states, rng.random(len(states))))

@@ -204,3 +204,8 @@ def test_a_sweep_sends_large_options_to_its_workers(tmp_path):
         rows = agents.sweep(plan, tmp_path, jobs=2).rows
     team = agents.load(tmp_path / "runs" / rows[1]["run"])
     assert team.options["prior"].arrays["values"][-1] == 1600
+
+
+def test_an_accent_is_the_same_however_it_is_encoded():
+    rows = [["caf\u00e9", "a"], ["cafe\u0301", "b"], ["tea", "a"]]
+    assert comm_envs.make_batch(ATTRIBUTE, 1, objects=rows).config.world.sizes == [2, 2]

@@ -199,6 +199,33 @@ class Unpaid(PointConfig):
         ({"Config": Undeclared}, "deafening would not cut it"),
         ({"Config": Unpaid}, "rival is never paid"),
         ({"default_seat": "pointer"}, "default_seat"),
+        (
+            {
+                "Config": type(
+                    "Seeded", (PointConfig,), {"__annotations__": {"seed": int}, "seed": 0}
+                )
+            },
+            "called seed",
+        ),
+        (
+            {"start_names": ("coin",), "test_starts": lambda env: {"coin": np.arange(2)}},
+            "ignores its starts",
+        ),
+        (
+            {"start_names": ("coin",), "held_out_starts": lambda env: {"coin": np.array([1])}}
+            | after(
+                "_reset",
+                lambda env, mask, starts: (
+                    starts
+                    and (env.coin.fill(1), env.set_field("teller.seen", np.eye(2)[env.coin], mask))
+                ),
+            ),
+            "draws a held-out one",
+        ),
+        (
+            {"channel_routes": lambda env: {"pointer.heard": np.full((env.num_worlds, 1, 1), -1)}},
+            "name nobody",
+        ),
         ({"state": lambda env: env.coin}, r"state\(\) has shape"),
         (
             {"right_answers": lambda env: {"pointer.action": np.full((env.num_worlds, 2), 3)}},
@@ -357,3 +384,68 @@ def test_a_team_with_padded_choices_still_opens():
     team, summary = agents.load(folder), stored.read_summary(folder)
     assert team.networks["pointer"].outputs == 7
     assert team.evaluate(conditions=[])["return"] == summary["test"]["return"] == 1
+
+
+class Uneven(Point):
+    """Its episodes last a step longer on heads, and a finished pointer sees nothing."""
+
+    def _reset(self, mask, starts):
+        super()._reset(mask, starts)
+        self.steps[mask] = -self.coin[mask]
+
+    def _step(self):
+        super()._step()
+        self.observations["pointer"][self.truncated] = 0
+
+    def speaker_meanings(self):
+        return {"teller": {"coin": self.coin}}
+
+    def right_answers(self):
+        return {"pointer.action": np.column_stack([self.coin, self.coin])}
+
+
+class Mute(Knowing):
+    def act(self, observations):
+        return {role: 0 * action for role, action in super().act(observations).items()}
+
+
+def test_the_length_of_an_episode_is_no_signal():
+    comm_envs.register_game("Uneven-v0", Uneven)
+    bits = [
+        analysis.measure("Uneven-v0", team)["measures"]["mutual_information"]
+        for team in (Mute(None), "random", Knowing(None))
+    ]
+    assert bits == pytest.approx([0, 0, 1], abs=0.01)
+
+
+def test_a_guess_is_graded_at_its_own_worlds_last_step():
+    comm_envs.register_game("Uneven-v0", Uneven)
+    run = finished(env="Uneven-v0", generations=60, settings={"hidden": 0})
+    assert run.champion_fitness > 0.95
+
+
+@pytest.mark.parametrize("pay", [1, 5])
+def test_a_nearly_perfect_score_keeps_its_interval(pay):
+    class Slipping(Knowing):
+        def seed(self, seed):
+            self.rng = np.random.default_rng(seed)
+
+        def act(self, observations):
+            actions = super().act(observations)
+            slips = self.rng.random((len(actions["pointer"]), 1, 1)) < 0.03
+            return actions | {"pointer": actions["pointer"] ^ slips}
+
+    game = broken(scores=lambda env, returns: pay * returns)
+    reports = [comm_envs.evaluate(game, Slipping(None), 30, seed, []) for seed in range(100)]
+    scores = [report["conditions"]["intact"]["score"] for report in reports]
+    given = [
+        each["low"] <= 0.97 * pay <= each["high"] for each in scores if each["low"] is not None
+    ]
+    assert len(given) > 40
+    assert np.mean(given) > 0.88
+
+
+def test_an_episode_without_end_is_refused(monkeypatch):
+    monkeypatch.setattr("comm_envs.core.rollout.MAX_UNDECLARED_STEPS", 50)
+    with pytest.raises(UsageError, match="episode_steps"):
+        comm_envs.rollout(comm_envs.make_batch(POINT, 2, steps=99), "random")

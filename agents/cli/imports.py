@@ -25,11 +25,15 @@ def _module(name: str) -> ModuleType:
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))
     try:
-        return importlib.import_module(name)
+        module = importlib.import_module(name)
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise  # the module's own import failed, and its traceback says where
         raise UsageError(f"no module {name!r} is installed or in the current folder") from None
+    meant, loaded = folder / f"{name}.py", getattr(module, "__file__", None)
+    if meant.is_file() and not (loaded and meant.samefile(loaded)):
+        raise UsageError(f"{meant.name} has the name of a module that is already loaded; rename it")
+    return module
 
 
 def import_modules(names: list[str] | None) -> None:

@@ -65,6 +65,8 @@ def progress_bar(unit: str) -> Iterator[Callable[..., None]]:
 
 
 def _interval(estimate: Mapping[str, float], form: str, is_exact: bool) -> str:
+    if estimate["low"] is None:
+        return f"{estimate['mean']:{form}} (every episode)"
     if is_exact and estimate["low"] == estimate["high"]:
         return f"{estimate['mean']:{form}} (exact)"
     return f"{estimate['mean']:{form}} [{estimate['low']:{form}}, {estimate['high']:{form}}]"
@@ -91,7 +93,8 @@ def evaluation(report: Mapping[str, Any]) -> None:
     if "held_out" in report:
         _conditions("Held out", report["score_name"], report["held_out"], report["backend"])
     for side, estimate in report.get("other_sides", {}).items():
-        say(f"The side {side} earns {_interval(estimate, '.3f', False)} against this team.")
+        earned = _interval(estimate, ".3f", False)
+        say(f"The side {side} earns {earned} here. A fresh one may do better.")
     left_out = report.get("left_out", {})
     for reason in dict.fromkeys(left_out.values()):
         names = ", ".join(name for name in left_out if left_out[name] == reason)

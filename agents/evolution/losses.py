@@ -1,17 +1,45 @@
 """How far off a network's guesses are. Counting errors alone would give a search no slope."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from agents.networks.policy import NetworkPolicy
 from agents.networks.wiring import Wiring
 from comm_envs.core.arrays import Array
+from comm_envs.core.batch import BatchEnv
 from comm_envs.core.fields import Field
 
 _HUGE = 1e100
 _MISS_SCALE = 3.0  # much lower, and a search gives up on hard cases to perfect the rest
 
 
-def guess_loss(policy: NetworkPolicy, wiring: Wiring, field: Field, answers: Array) -> Array:
+class Grader:
+    """Gathers each world's loss at its own last step, after which its networks run on."""
+
+    def __init__(
+        self,
+        env: BatchEnv,
+        policy: NetworkPolicy,
+        wirings: Mapping[str, Wiring],
+        guesses: list[Field],
+    ) -> None:
+        self._env, self._policy, self._wirings, self._guesses = env, policy, wirings, guesses
+        self._graded, self._count = np.zeros(env.num_worlds, np.bool_), 0
+        self.losses = np.zeros(env.num_worlds)
+
+    def note(self) -> None:
+        finished = self._env.finished
+        if (count := int(np.count_nonzero(finished))) == self._count:
+            return
+        answers, fresh = self._env.right_answers(), finished & ~self._graded
+        for field in self._guesses:
+            loss = _guess_loss(self._policy, self._wirings[field.role], field, answers[field.path])
+            self.losses += loss * fresh
+        self._graded, self._count = finished, count
+
+
+def _guess_loss(policy: NetworkPolicy, wiring: Wiring, field: Field, answers: Array) -> Array:
     """Each world's mean loss over a field's entries and agents, from the last outputs."""
     span = wiring.outputs_of(field)
     outputs = policy.outputs(field.role)[..., span.start : span.stop]

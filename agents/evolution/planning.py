@@ -8,6 +8,7 @@
 A setting that can do nothing in the game is left out, and refused if the user changes it.
 """
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -36,6 +37,12 @@ def make_plan(
         validation_trials = settings.validation_trials if settings.validate_every else 1
         team_episodes(task, max(settings.trials, validation_trials))
         settings.check_size(task)
+        if selfish := set(task.contract.paid_apart) & set(task.contract.sides[task.side]):
+            warnings.warn(
+                f"evolution selects on the rewards of a whole side, and not on the own rewards of "
+                f"{min(selfish)}; put roles that compete on different sides",
+                stacklevel=1,
+            )
     values = settings.completed(task).as_dict()
     for name, reason in useless_settings(task).items():
         if name in given and not is_stored and values[name] != kind.model_fields[name].default:

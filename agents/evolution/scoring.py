@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.evolution.losses import guess_loss
+from agents.evolution.losses import Grader
 from agents.evolvers.base import EvolverSettings
 from agents.networks.policy import NetworkPolicy
 from agents.networks.population import Candidates
@@ -116,16 +116,11 @@ class Scorer:
         policy: Policy = networks
         if opponent is not None:
             policy = MixedPolicy(copy.deepcopy(opponent), dict.fromkeys(task.wirings, networks))
+        grader = Grader(env, networks, task.wirings, self._guesses) if self._guesses else None
         tiled = {name: np.tile(own.T, len(seeds)).T for name, own in starts.items()}
-        outcome = play(env, policy, seeds.ravel(), tiled, task.side)
-        losses = None
-        if self._guesses:
-            answers = env.right_answers()
-            losses = sum(
-                guess_loss(networks, task.wirings[field.role], field, answers[field.path])
-                for field in self._guesses
-            )
-        fitness = task.preset.fitness(outcome, losses)  # type: ignore[arg-type]
+        note = grader.note if grader else None
+        outcome = play(env, policy, seeds.ravel(), tiled, task.side, after_step=note)
+        fitness = task.preset.fitness(outcome, grader.losses if grader else None)
         with self._lock:
             self._idle.append((env, networks))
         return fitness.reshape(seeds.shape), outcome.success.reshape(seeds.shape)

@@ -3,6 +3,7 @@
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from agents.files import PathLike, has_content, owning, read_text, write_attachments
 from agents.runs import folder as stored
 from agents.runs.run import Run
-from agents.runs.spec import make_spec, stored_spec
+from agents.runs.spec import as_request, make_spec, stored_spec
 from comm_envs.errors import UsageError
 
 CHECKPOINT_SECONDS = 5.0
@@ -38,6 +39,7 @@ def evolve(
     """
     request = {"env": env, "algorithm": algorithm, "seed": seed, "generations": generations}
     run = Run(make_spec(request | {"options": options or {}, "settings": settings or {}}))
+    _point_out_idle_settings(run)
     folder = Path(out)
     _require_unused(folder)
     with owning(folder):
@@ -73,6 +75,16 @@ def resume(
         (folder / stored.SUMMARY).unlink(missing_ok=True)
         stored.write_files(folder, {stored.CONFIG: stored.config_text(longer)})
         return _complete(folder, run, progress)
+
+
+def _point_out_idle_settings(run: Run) -> None:
+    """Not refused, since one config often serves options under which they matter and others."""
+    changed = as_request(run.spec).get("settings", {})
+    for name in run.learner.idle_settings(run.task, run.spec.settings):
+        if name in changed:
+            warnings.warn(
+                f"setting {name} has no effect with these options and settings", stacklevel=3
+            )
 
 
 def _require_unused(folder: Path) -> None:

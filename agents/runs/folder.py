@@ -63,8 +63,8 @@ def read_spec(folder: Path) -> RunSpec:
 
 class _Estimate(Options):
     mean: float
-    low: float
-    high: float
+    low: float | None
+    high: float | None
 
 
 class _Condition(Options):

@@ -61,6 +61,8 @@ def _spec(request: Mapping[str, Any], is_stored: bool) -> RunSpec:
         game_class(asked.env).Config.without_idle(asked.options) if is_stored else asked.options
     )
     task = make_task(asked.env, **options)
+    if not is_stored:
+        task.config.require_free_names()
     algorithm = (asked.algorithm or task.preset.algorithm).lower()
     given = merged({}, asked.settings)
     plan = learner_class(algorithm).make_plan(task, algorithm, given, asked.generations, is_stored)

@@ -5,12 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from comm_envs.core.arrays import Array
+from comm_envs.core.arrays import Array, ByRole
 from comm_envs.core.batch import BatchEnv
-from comm_envs.core.policy import MixedPolicy, PolicyLike, make_policy
+from comm_envs.core.policy import MixedPolicy, Policy, PolicyLike, make_policy
 from comm_envs.errors import UsageError
 from comm_envs.evaluation.episodes import play_like
 from comm_envs.registry import make_reference
+
+
+class _CrossedTeams(MixedPolicy):
+    """Each team acts for all roles, as it does on its own: it may not know how to act for some."""
+
+    def __init__(self, rest: Policy, lent: Policy, role: str) -> None:
+        super().__init__(rest, {role: lent})
+        self._lent, self._role = lent, role
+
+    def act(self, observations: ByRole) -> ByRole:
+        if self._lent is self._rest:
+            return self._rest.act(observations)
+        return self._rest.act(observations) | {self._role: self._lent.act(observations)[self._role]}
 
 
 def lent_role(game: BatchEnv) -> str | None:
@@ -38,6 +51,6 @@ def cross_play(
     scores = np.empty((len(policies), len(policies)))
     for speaker, listener in np.ndindex(scores.shape):
         lent, rest = (make_policy(game, policies[each]) for each in (speaker, listener))
-        mixed = MixedPolicy(rest, {role: lent})
+        mixed = _CrossedTeams(rest, lent, role)
         scores[speaker, listener] = play_like(game, mixed, episodes, seed).scores.mean()
     return scores

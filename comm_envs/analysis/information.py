@@ -10,6 +10,7 @@ from comm_envs.core.arrays import Array
 
 _MOST_GROUPS = 4096
 _MOST_GROUPED_FEATURES = 32
+_BINS = 16
 _MOST_ONE_HOT = 1024
 _SHUFFLED_SAMPLES = 2_000_000  # in all shuffles together
 
@@ -41,17 +42,52 @@ def mutual_information(
     sample, so the figure is rescaled from what shuffled signals score (0) to the most that it could
     be, and is 0 within three standard deviations of them. Signals that rarely repeat are grouped by
     k-means first. `episodes` labels rows that depend on each other, which are shuffled together.
+    It is NaN if most states never recur, unless they are 0, 1, 2, ...: the rows of a whole code.
     """
-    rows, labels = as_rows("signals", signals), row_labels(as_rows("states", states))
-    same_length(states=labels, signals=rows)
-    symbols, rng = row_labels(rows), np.random.default_rng(seed)
-    kinds, distinct = labels.max() + 1, symbols.max() + 1
-    if len(np.unique(labels * distinct + symbols)) == kinds:
-        return entropy(symbols)
-    if distinct > len(rows) / 2 or (distinct > 8 * kinds and not is_symbolic(signals)):
-        symbols = _grouped(_one_hot(rows) if is_symbolic(signals) else rows, kinds, rng)
+    rows, meant = as_rows("signals", signals), as_rows("states", states)
+    same_length(states=meant, signals=rows)
+    labels, rng = row_labels(meant), np.random.default_rng(seed)
     blocks = np.arange(len(rows)) if episodes is None else row_labels(as_rows("episodes", episodes))
     same_length(states=labels, episodes=blocks)
+    kinds, symbols = labels.max() + 1, row_labels(rows)
+    if kinds > len(rows) / 2 and not np.array_equal(meant, labels[:, None]):
+        return math.nan
+    if len(np.unique(labels * (symbols.max() + 1) + symbols)) == kinds:
+        return entropy(symbols)
+    bits = _corrected(labels, rows, blocks, is_symbolic(signals), rng)
+    if rows.shape[1] == 1 or bits > 0.99 * entropy(labels):
+        return bits
+    # A few telling values would drown among many that are noise. Half of the episodes find them.
+    finds = rng.permutation(blocks.max() + 1)[blocks] % 2 == 0
+    telling = [_tells(labels[finds], column) for column in rows[finds].T]
+    if all(telling) or not any(telling) or finds.all():
+        return bits
+    rest = (
+        row_labels(labels[~finds, None]),
+        rows[~finds][:, telling],
+        row_labels(blocks[~finds, None]),
+    )
+    found = _corrected(*rest, is_symbolic(signals), rng)
+    return max(bits, min(found, entropy(labels)))
+
+
+def _tells(labels: Array, column: Array) -> bool:
+    """Whether a G-test finds a dependence by five standard deviations."""
+    values, codes = np.unique(column, return_inverse=True)
+    if len(values) > _BINS:
+        codes = codes * _BINS // len(values)
+    freedom = (len(np.unique(labels)) - 1) * codes.max()
+    statistic = 2 * math.log(2) * len(labels) * shared_bits(labels, codes)
+    return bool(statistic > freedom + 5 * math.sqrt(2 * freedom) + 1e-6)
+
+
+def _corrected(
+    labels: Array, rows: Array, blocks: Array, are_symbols: bool, rng: np.random.Generator
+) -> float:
+    symbols = row_labels(rows)
+    kinds, distinct = labels.max() + 1, symbols.max() + 1
+    if distinct > len(rows) / 2 or (distinct > 8 * kinds and not are_symbols):
+        symbols = _grouped(_one_hot(rows) if are_symbols else rows, kinds, rng)
     order = blocks.argsort(kind="stable")
     labels, symbols, blocks = labels[order], symbols[order], blocks[order]
     by_chance = [

@@ -156,7 +156,9 @@ def plot_conditions(
 ) -> Axes:
     """The `conditions` of an evaluation: each score with its confidence interval."""
     ax = axes_for(ax, xlabel=name)
-    mean, low, high = np.transpose([list(each["score"].values()) for each in conditions.values()])
+    mean, low, high = np.array(
+        [list(each["score"].values()) for each in conditions.values()], float
+    ).T
     ax.axvline(mean[0], color="0.85")
     ax.errorbar(mean, list(conditions), xerr=(mean - low, high - mean), fmt="o", capsize=3)
     ax.invert_yaxis()

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from comm_envs.analysis.corpus import Corpus, Messages
+from comm_envs.analysis.corpus import NOTHING, Corpus, Messages
 from comm_envs.analysis.distances import minimum_distance
 from comm_envs.analysis.information import entropy, mutual_information, row_labels
 from comm_envs.analysis.topography import topographic_similarity
 from comm_envs.analysis.transcripts import Transcript
 from comm_envs.core.arrays import Array
+from comm_envs.core.fields import Field
 from comm_envs.evaluation.interventions import idle_kinds
 
 _SILENT_BELOW = 0.05  # of the states' entropy: geometry would then describe noise or drift
@@ -29,45 +30,51 @@ class Utterances(NamedTuple):
 
     Symbols are whole numbers, with -1 where nothing was delivered. Numbers are 0 there.
     """
+    intended: Array
+    """The same with all that was said, delivered or not."""
     episodes: Array
     """[rows]: the world that each was said in."""
 
 
 def utterances(transcript: Transcript, role: str, by_step: bool = False) -> Utterances:
     """An episode is one message, unless `by_step` is asked for or its meaning changes."""
-    env, named, running = transcript.env, transcript.meanings[role], transcript.running
-    fields = [field for field in env.contract.speech if field.role == role]
+    named, running = transcript.meanings[role], transcript.running
+    fields = [field for field in transcript.env.contract.speech if field.role == role]
     is_symbolic = all(field.choices for field in fields)
     meanings = np.stack(list(named.values()), axis=-1)
     by_step = by_step or bool((meanings != meanings[0])[running].any())
-    parts = []
-    for field in fields:
-        said = transcript.said(field)
-        said = said if is_symbolic else field.one_hot(said)
-        if "shuffled" in idle_kinds(env):
-            said = np.zeros_like(said)  # what the game overrides, or nobody hears, is no signal
-        if by_step and not is_symbolic:  # or a drift far below anything heard would be counted
-            unit = 0.01 * min(1.0, np.subtract(*field.bounds[::-1]).max()) or 1.0
-            said = np.rint(said / unit) * unit
-        if not by_step:
-            said = np.where(transcript.delivered(field)[..., None], said, -1 if is_symbolic else 0)
-        parts.append(said)
-    signals = np.concatenate(parts, axis=-1)
-    agents = signals.shape[2]
-    if by_step:
-        worlds = running.nonzero()[1]
-        meanings, signals = meanings[running], signals[running][:, :, None]
-    else:
-        worlds = np.arange(env.num_worlds)
-        used = np.any([transcript.delivered(field).any((1, 2)) for field in fields], axis=0)
-        meanings, signals = meanings[0], signals[used if used.any() else [0]].transpose(1, 2, 0, 3)
-    rows = len(worlds) * agents
-    return Utterances(
-        list(named),
-        meanings.reshape(rows, -1),
-        signals.reshape(rows, *signals.shape[2:]),
-        worlds.repeat(agents),
+    parts = [_comparable(transcript, field, is_symbolic, by_step) for field in fields]
+    reached = [transcript.delivered(field)[..., None] for field in fields]
+    intended = np.concatenate(parts, axis=-1)
+    silence = NOTHING if is_symbolic else 0
+    signals = np.concatenate(
+        [np.where(*pair, silence) for pair in zip(reached, parts, strict=True)], axis=-1
     )
+    is_heard = np.any(reached, axis=0)[..., 0]
+    if by_step:
+        picked = is_heard if is_heard.any() else np.broadcast_to(running[..., None], is_heard.shape)
+        rows = signals[picked][:, None]
+        return Utterances(list(named), meanings[picked], rows, rows, picked.nonzero()[1])
+    steps = is_heard.any((1, 2)) if is_heard.any() else [0]
+    _, worlds, agents, values = signals.shape
+    signals, intended = (
+        each[steps].transpose(1, 2, 0, 3).reshape(worlds * agents, -1, values)
+        for each in (signals, intended)
+    )
+    episodes = np.arange(worlds).repeat(agents)
+    return Utterances(
+        list(named), meanings[0].reshape(len(episodes), -1), signals, intended, episodes
+    )
+
+
+def _comparable(transcript: Transcript, field: Field, is_symbolic: bool, by_step: bool) -> Array:
+    said = transcript.said(field) if is_symbolic else field.one_hot(transcript.said(field))
+    if "shuffled" in idle_kinds(transcript.env):
+        return np.zeros_like(said)  # what the game overrides, or nobody hears, is no signal
+    if by_step and not is_symbolic:  # or a drift far below anything heard would be counted
+        unit = 0.01 * min(1.0, np.subtract(*field.bounds[::-1]).max()) or 1.0
+        return np.rint(said / unit) * unit
+    return said
 
 
 def speaker_measures(said: Utterances) -> dict[str, float]:
@@ -78,6 +85,9 @@ def speaker_measures(said: Utterances) -> dict[str, float]:
         found["topographic_similarity"] = float(topographic_similarity(said.meanings, signals))
         return found
     bits = mutual_information(states, signals, episodes=said.episodes)
+    if bits and not np.array_equal(said.signals, said.intended):
+        # What is delivered may depend on the meaning, and that is the game's doing, not a signal.
+        bits = min(bits, mutual_information(states, said.intended, episodes=said.episodes))
     found |= {"mutual_information": bits, "state_entropy": entropy(states)}
     if bits > _SILENT_BELOW * entropy(states):
         groups = np.split(states.argsort(kind="stable"), np.bincount(states).cumsum()[:-1])

@@ -285,7 +285,10 @@ class BatchEnv:
             math.prod(shape),
         ):
             raise UsageError(f"{path} got shape {given.shape}, but takes {shape}")
-        target[mask] = field.encode(given.reshape(self.num_worlds, -1, field.size)[mask])
+        shown = given.reshape(self.num_worlds, -1, field.size)[mask]
+        if field.choices and ((shown < 0) | (shown >= field.choices) | (shown % 1 != 0)).any():
+            raise UsageError(f"{path} takes whole numbers from 0, below its number of choices")
+        target[mask] = field.encode(shown)
 
     def _per_world(self, name: str, value: Any, shape: tuple[int, ...]) -> Array:
         """A start given for all worlds or for each, as [worlds, *shape]."""

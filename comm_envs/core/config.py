@@ -7,6 +7,18 @@ from comm_envs.core.options import Options, fold_keys
 from comm_envs.core.roles import Role
 from comm_envs.errors import UsageError
 
+_ARGUMENT_NAMES = {
+    "env_id",
+    "num_worlds",
+    "policy",
+    "episodes",
+    "seed",
+    "conditions",
+    "cases",
+    "progress",
+    "out",
+}
+
 
 class GameConfig(Options):
     """A game's options, as the fields of a frozen pydantic model. A subclass adds `roles`."""
@@ -40,6 +52,14 @@ class GameConfig(Options):
     def reference(self) -> Self:
         """These options on the back end that single envs and reported scores use."""
         return self
+
+    @classmethod
+    def require_free_names(cls) -> None:
+        """Functions such as `evaluate` take options beside their own arguments."""
+        if taken := cls.model_fields.keys() & _ARGUMENT_NAMES:
+            raise UsageError(
+                f"an option cannot be called {min(taken)}, as evaluation needs that name"
+            )
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], kind: str = "option") -> Self:

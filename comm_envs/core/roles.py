@@ -29,6 +29,11 @@ class Numbers:
     hears: str | None = None
     labels: Sequence[str] = ()
 
+    def __post_init__(self) -> None:
+        whole_number(f"the size of {self.name}", self.size, 1, 2**31)
+        if not self.low <= self.high:
+            raise UsageError(f"the low end of {self.name} lies above its high end")
+
 
 @dataclass(frozen=True)
 class Choice:

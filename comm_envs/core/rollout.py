@@ -1,6 +1,5 @@
 """The one loop that plays a policy in a batch."""
 
-import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from comm_envs.core.policy import Policy, PolicyLike, make_policy, seed_policy
 from comm_envs.errors import UsageError, unknown
 
 MAX_RECORDED_VALUES = 500_000_000
+MAX_UNDECLARED_STEPS = 100_000
 
 
 class Outcome(NamedTuple):
@@ -53,6 +53,7 @@ def play(
     starts: Mapping[str, Any] | None = None,
     side: str | None = None,
     on_action: Callable[[ByRole, ByRole], None] | None = None,
+    after_step: Callable[[], None] | None = None,
 ) -> Outcome:
     contract = env.contract
     if side is not None and side not in contract.sides:
@@ -62,11 +63,13 @@ def play(
     seed_policy(policy, seed)
     policy.reset(np.ones(env.num_worlds, np.bool_))
     returns, rewards, limit = np.zeros(env.num_worlds), env.reward_row, env.config.episode_steps
-    for _ in range(limit) if limit else itertools.count():
+    for _ in range(limit or MAX_UNDECLARED_STEPS):
         actions = policy.act(observations)
         if on_action:
             on_action(observations, actions)
         observations = env.step(actions).observations
+        if after_step:
+            after_step()
         if rivals:
             rewards = np.hstack([env.agent_rewards[role] for role in rivals]).mean(1)
         if not _accumulate(returns, rewards, env.flag_rows):
@@ -74,7 +77,9 @@ def play(
                 return Outcome(returns, returns, np.zeros_like(env.success))
             return Outcome(returns, env.scores(returns), env.success.copy())
     raise UsageError(
-        f"an episode of {type(env).__name__} is still running after its {limit:,} episode_steps"
+        f"an episode of {type(env).__name__} is still running after "
+        f"{limit or MAX_UNDECLARED_STEPS:,} steps; truncate it, "
+        "and let Config.episode_steps say when"
     )
 
 

@@ -23,6 +23,13 @@ class Estimate(NamedTuple):
     def exact(cls, value: float) -> Self:
         return cls(value, value, value)
 
+    def scaled(self, offset: float, factor: float) -> "Estimate":
+        return Estimate(*(offset + factor * each for each in self))
+
+    def as_dict(self) -> dict[str, float | None]:
+        """For JSON, in which an end that is not known is None."""
+        return {name: None if math.isnan(each) else each for name, each in self._asdict().items()}
+
     def within(self, low: float, high: float) -> "Estimate":
         """The interval without the values that cannot occur."""
         mean = self.mean
@@ -57,3 +64,26 @@ def share_loss_interval(before: Array, after: Array) -> Estimate:
     center = (lost - gained) / (count + 2)
     margin = _Z * math.sqrt(((lost + gained + 2) / (count + 2) - center**2) / (count + 2))
     return Estimate((lost - gained) / count, center - margin, center + margin).within(-1.0, 1.0)
+
+
+def two_levels(scores: Array) -> tuple[float, float] | None:
+    """The scores of a failure and of a success, if there seem to be no others."""
+    low, high = float(scores.min()), float(scores.max())
+    if {low, high} <= {0, 1} and ((scores == 0) | (scores == 1)).all():
+        return 0.0, 1.0
+    return (low, high) if low < high and ((scores == low) | (scores == high)).all() else None
+
+
+def score_interval(
+    scores: Array, bounds: tuple[float, float], levels: tuple[float, float] | None
+) -> Estimate:
+    """Student's t would be far too narrow for scores that are nearly all alike."""
+    if levels:
+        return share_interval(scores == levels[1]).scaled(levels[0], levels[1] - levels[0])
+    if np.ptp(scores):
+        return mean_interval(scores).within(*bounds)
+    # Other scores may still occur in a share of episodes that is too small to have shown.
+    score, unseen = float(scores[0]), share_interval(np.zeros(len(scores), np.bool_)).high
+    if not np.isfinite(bounds).all():
+        return Estimate(score, math.nan, math.nan)
+    return Estimate(score, *(score + unseen * (bound - score) for bound in bounds))

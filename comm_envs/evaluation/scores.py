@@ -14,8 +14,10 @@ from comm_envs.evaluation.episodes import count_cases, play_like
 from comm_envs.evaluation.intervals import (
     Estimate,
     mean_interval,
+    score_interval,
     share_interval,
     share_loss_interval,
+    two_levels,
 )
 from comm_envs.evaluation.interventions import conditions_of, idle_kinds
 from comm_envs.registry import make_reference
@@ -72,7 +74,9 @@ def evaluate(
     if others := list(env.contract.sides)[1:]:
         played = (play_like(env, policies["intact"], episodes, seed, side=side) for side in others)
         report["other_sides"] = {
-            side: mean_interval(outcome.scores)._asdict()
+            side: score_interval(
+                outcome.scores, (-np.inf, np.inf), two_levels(outcome.scores)
+            ).as_dict()
             for side, outcome in zip(others, played, strict=True)
         }
     if has_held_out:
@@ -109,25 +113,24 @@ def _summarize(
     intact, cases = outcomes["intact"], _cases(env, held_out)
     low, high = env.score_range()
     is_exact = _is_exact(env, policy, intact, cases)
-    is_share = (low, high) == (0, 1) and all(
-        np.array_equal(outcome.scores, outcome.success) for outcome in outcomes.values()
-    )
+    levels = two_levels(np.concatenate([each.scores for each in outcomes.values()]))
     level, conditions = float(intact.scores.mean()), {}
     for name, outcome in outcomes.items():
         solved = share_interval(outcome.success)
-        score = solved if is_share else mean_interval(outcome.scores).within(low, high)
+        score = score_interval(outcome.scores, (low, high), levels)
         if is_exact and not name.startswith("shuffled") and _repeats(outcome, count_cases(cases)):
             score, solved = Estimate.exact(score.mean), Estimate.exact(solved.mean)
         if name == "intact":
             loss = Estimate.exact(0.0)
         elif is_exact:
             loss = Estimate(level - score.mean, level - score.high, level - score.low)
-        elif is_share:
-            loss = share_loss_interval(intact.success, outcome.success)
+        elif levels:
+            before, after = (each.scores == levels[1] for each in (intact, outcome))
+            loss = share_loss_interval(before, after).scaled(0.0, levels[1] - levels[0])
         else:
             loss = mean_interval(intact.scores - outcome.scores).within(low - high, high - low)
         estimates = {"score": score, "solved": solved, "loss": loss}
-        conditions[name] = {key: estimate._asdict() for key, estimate in estimates.items()}
+        conditions[name] = {key: estimate.as_dict() for key, estimate in estimates.items()}
     return {
         "episodes": len(intact.scores),
         "exact": is_exact,

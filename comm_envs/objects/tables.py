@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ class Table:
     def categories(self, place: int) -> Categories:
         """A column's distinct numbers or words, in order."""
         codes, values = pd.factorize(self.frame.iloc[:, place])
-        words = np.array([str(value).strip() for value in values] + [""])
+        words = np.array([normalize("NFC", str(value).strip()) for value in values] + [""])
         if (is_empty := (words == "")[codes]).any():
             raise self._fault(int(is_empty.argmax()), place, "is empty")
         words = words[:-1]
@@ -98,7 +99,7 @@ class Table:
     def _require_one_spelling(self, place: int, names: Sequence[str], codes: Array) -> None:
         spelled: dict[str, str] = {}
         for code, name in enumerate(names):
-            if (other := spelled.setdefault(name.casefold(), name)) != name:
+            if (other := spelled.setdefault(normalize("NFKC", name).casefold(), name)) != name:
                 row = int((codes == code).argmax())
                 raise self._fault(
                     row, place, f"is {name!r} and elsewhere {other!r}; spell it one way"
