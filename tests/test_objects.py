@@ -14,6 +14,7 @@ from games import ATTRIBUTE, REFERENTIAL
 import agents
 import comm_envs
 from comm_envs import UsageError
+from comm_envs.objects.rows import RowFinder
 
 NUMBERS = "width,height,kind\n1.5,2,cat\n0.25,-3,dog\n4,1e2,cat\n7,0.5,dog\n"
 WORDS = "color,size\nred,big\nred,small\nblue,big\nblue,small\n"
@@ -209,3 +210,12 @@ def test_a_sweep_sends_large_options_to_its_workers(tmp_path):
 def test_an_accent_is_the_same_however_it_is_encoded():
     rows = [["caf\u00e9", "a"], ["cafe\u0301", "b"], ["tea", "a"]]
     assert comm_envs.make_batch(ATTRIBUTE, 1, objects=rows).config.world.sizes == [2, 2]
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.int16])
+@pytest.mark.parametrize("count", [1, 2, 3, 7, 64, 300])
+def test_rows_are_found_at_their_first_place(count, kind):
+    table = np.random.default_rng(count).integers(-2, 3, (count, 3)).astype(kind)
+    expected = [table.tolist().index(row) for row in table.tolist()]
+    assert RowFinder(table).find(np.asfortranarray(table)).tolist() == expected
+    assert 0 <= RowFinder(table).find(np.full((1, 3), 9, kind))[0] < count

@@ -56,6 +56,8 @@ class Field:
             return own.clip(*self.bounds)
         if not self.is_spread:
             return own.astype(np.int64)
+        if len(set(self.choices)) == 1:
+            return own.reshape(*own.shape[:-1], self.size, self.choices[0]).argmax(-1)
         groups = np.split(own, list(accumulate(self.choices[:-1])), axis=-1)
         return np.stack([group.argmax(-1) for group in groups], axis=-1)
 
