@@ -1,5 +1,7 @@
 # `make demo` and `make test` each build their own virtual environment. PYTHON must be 3.11+.
 PYTHON ?= python3
+# Packages are installed uncompiled, and the tests start many processes.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint tables
 
@@ -7,7 +9,7 @@ demo: .venv/installed
 	.venv/bin/comm-envs demo
 
 test: .venv-dev/installed
-	.venv-dev/bin/pytest --numprocesses auto
+	.venv-dev/bin/pytest --numprocesses auto --dist worksteal
 
 lint: .venv-dev/installed
 	.venv-dev/bin/ruff check .
