@@ -25,18 +25,16 @@ class Grader:
         guesses: list[Field],
     ) -> None:
         self._env, self._policy, self._wirings, self._guesses = env, policy, wirings, guesses
-        self._graded, self._count = np.zeros(env.num_worlds, np.bool_), 0
+        self._graded = np.zeros(env.num_worlds, np.bool_)
         self.losses = np.zeros(env.num_worlds)
 
     def note(self) -> None:
         finished = self._env.finished
-        if (count := int(np.count_nonzero(finished))) == self._count:
-            return
         answers, fresh = self._env.right_answers(), finished & ~self._graded
         for field in self._guesses:
             loss = _guess_loss(self._policy, self._wirings[field.role], field, answers[field.path])
             self.losses += loss * fresh
-        self._graded, self._count = finished, count
+        self._graded = finished
 
 
 def _guess_loss(policy: NetworkPolicy, wiring: Wiring, field: Field, answers: Array) -> Array:

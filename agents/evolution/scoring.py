@@ -119,7 +119,7 @@ class Scorer:
         grader = Grader(env, networks, task.wirings, self._guesses) if self._guesses else None
         tiled = {name: np.tile(own.T, len(seeds)).T for name, own in starts.items()}
         note = grader.note if grader else None
-        outcome = play(env, policy, seeds.ravel(), tiled, task.side, after_step=note)
+        outcome = play(env, policy, seeds.ravel(), tiled, task.side, on_ending=note)
         fitness = task.preset.fitness(outcome, grader.losses if grader else None)
         with self._lock:
             self._idle.append((env, networks))

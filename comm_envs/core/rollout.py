@@ -37,12 +37,12 @@ class Recording(NamedTuple):
 
 
 @kernel
-def _accumulate(returns: Array, rewards: Array, flags: Mask) -> bool:
-    """Add a step's rewards, and tell whether any world is still running."""
-    running = False
+def _accumulate(returns: Array, rewards: Array, flags: Mask) -> int:
+    """Add a step's rewards, and count the worlds that are still running."""
+    running = 0
     for world in range(len(returns)):
         returns[world] += rewards[world]
-        running |= not (flags[TERMINATED, world] | flags[TRUNCATED, world])
+        running += not (flags[TERMINATED, world] | flags[TRUNCATED, world])
     return running
 
 
@@ -53,8 +53,9 @@ def play(
     starts: Mapping[str, Any] | None = None,
     side: str | None = None,
     on_action: Callable[[ByRole, ByRole], None] | None = None,
-    after_step: Callable[[], None] | None = None,
+    on_ending: Callable[[], None] | None = None,
 ) -> Outcome:
+    """`on_ending` is called after each step in which some worlds finish."""
     contract = env.contract
     if side is not None and side not in contract.sides:
         raise unknown("side", side, contract.sides)
@@ -63,16 +64,18 @@ def play(
     seed_policy(policy, seed)
     policy.reset(np.ones(env.num_worlds, np.bool_))
     returns, rewards, limit = np.zeros(env.num_worlds), env.reward_row, env.config.episode_steps
+    running = env.num_worlds
     for _ in range(limit or MAX_UNDECLARED_STEPS):
         actions = policy.act(observations)
         if on_action:
             on_action(observations, actions)
         observations = env.step(actions).observations
-        if after_step:
-            after_step()
         if rivals:
             rewards = np.hstack([env.agent_rewards[role] for role in rivals]).mean(1)
-        if not _accumulate(returns, rewards, env.flag_rows):
+        before, running = running, _accumulate(returns, rewards, env.flag_rows)
+        if on_ending and running < before:
+            on_ending()
+        if not running:
             if rivals:
                 return Outcome(returns, returns, np.zeros_like(env.success))
             return Outcome(returns, env.scores(returns), env.success.copy())
