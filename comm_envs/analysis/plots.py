@@ -168,7 +168,7 @@ def plot_conditions(
 def plot_noise_curve(curve: Mapping[str, Sequence[float]], ax: Axes | None = None) -> Axes:
     """Scores against the curve's `sigma`."""
     names = [name for name in curve if name != "sigma"]
-    ax = axes_for(ax, xlabel="noise sigma", ylabel=names[0])
+    ax = axes_for(ax, xlabel="noise in the channel", ylabel=names[0])
     for name in names:
         style, label = ("--", "ideal receiver") if name == "ideal" else ("o-", "this team")
         ax.plot(curve["sigma"], curve[name], style, label=label)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from comm_envs.analysis.compositionality import lengths_by_frequency, position_information
@@ -100,6 +100,8 @@ def plot_lengths(
     points = np.unique(np.column_stack([shares, lengths])[shares > 0], axis=0)
     ax.scatter(points[:, 0], points[:, 1], s=18, alpha=0.6, label="a message")
     ax.axhline(float(lengths @ shares), color="0.4", ls="--", lw=1, label="mean in use")
+    ax.set_xlim(min(points[:, 0].min() / 1.5, 0.08), 1.2)  # two labelled ticks at least
+    ax.xaxis.set_minor_formatter(NullFormatter())
     ax.set_ylim(-0.3, lengths.max() + 1)
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(frameon=False)
