@@ -1,4 +1,6 @@
 from .evolvers.neat.genes import network_from_genome as network_from_genome
+from .models.registry import ModelShape as ModelShape
+from .models.registry import register_model as register_model
 from .networks.network import Network as Network
 from .networks.population import Candidates as Candidates
 from .networks.population import Population as Population
@@ -6,6 +8,7 @@ from .papers.reproduce import reproduce as reproduce
 from .presets.neutral import Preset as Preset
 from .runs.evolve import evolve as evolve
 from .runs.evolve import resume as resume
+from .runs.evolve import train as train
 from .runs.opponents import fresh_opponent as fresh_opponent
 from .runs.run import Run as Run
 from .runs.spec import RunSpec as RunSpec

@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from comm_envs.core.attachments import Attachment, names_attachment
+from comm_envs.core.attachments import Attachment, attachments_in, names_attachment
 from comm_envs.errors import UsageError
 
 FORMAT_VERSION = 3
@@ -112,8 +112,8 @@ def write_atomically(path: Path, content: str | bytes | Attachment) -> None:
 
 def write_attachments(folder: Path, options: Mapping[str, Any], twin: Path | None = None) -> None:
     """Store the arrays that options hold, unless they are there. A `twin` folder shares its own."""
-    for value in options.values():
-        if isinstance(value, Attachment) and not (folder / value).exists():
+    for value in attachments_in(options):
+        if not (folder / value).exists():
             folder.mkdir(parents=True, exist_ok=True)
             if twin:
                 with suppress(OSError):  # not every disk has hard links

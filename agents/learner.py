@@ -1,10 +1,13 @@
 """The learner contract: what the run loop drives."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from agents.task import Task
 from agents.team import Team
+from comm_envs.core.options import Options
+from comm_envs.core.policy import Policy
+from comm_envs.errors import UsageError
 
 
 class Plan(NamedTuple):
@@ -14,16 +17,28 @@ class Plan(NamedTuple):
     settings: dict[str, Any]
 
 
-class Learner:
-    """A way to make a team. All its randomness comes from `seed`."""
+class Diverged(UsageError):
+    """A step failed because numbers were no longer finite. The learner is as it was before it."""
 
-    columns: ClassVar[tuple[str, ...]]
+
+class Learner:
+    """A way to make a team. All its randomness comes from `seed`.
+
+    With `against`, it learns only the task's side, and that policy plays the others throughout.
+    """
+
+    columns: tuple[str, ...]
     """What `step` reports for the history. One of them is `champion_fitness`."""
+    libraries: tuple[str, ...] = ()
+    """Packages of its own, whose versions a run records."""
     champion: Any = None
     """The best team so far, with at least the `generation` and `fitness` that it was chosen on."""
 
-    def __init__(self, task: Task, algorithm: str, plan: Plan, seed: int) -> None:
+    def __init__(
+        self, task: Task, algorithm: str, plan: Plan, seed: int, against: Policy | None = None
+    ) -> None:
         self.task, self.algorithm, self.plan, self.seed = task, algorithm, plan, seed
+        self.against = against
 
     @classmethod
     def make_plan(
@@ -55,13 +70,29 @@ class Learner:
         """The best team so far, with `origin` and anything else that says how it was made."""
         raise NotImplementedError
 
+    def champion_policy(self) -> Policy:
+        """The best networks so far, for just the task's roles."""
+        raise NotImplementedError
+
     def result(self, test: Mapping[str, Any]) -> dict[str, Any]:
         """`solved`, `restarts`, `champion_generation` and `champion_fitness`, for a summary."""
         raise NotImplementedError
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs between steps, as JSON values. Changes nothing."""
+        """All that `restore` needs between steps: JSON values or attachments. Changes nothing."""
         raise NotImplementedError
 
     def restore(self, state: dict[str, Any]) -> None:
         raise NotImplementedError
+
+
+def without_useless(
+    task: Task, settings: Options, useless: Mapping[str, str], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Leave out the settings that can do nothing in a game, and refuse a `given` change of one."""
+    values = settings.as_dict()
+    for name, reason in useless.items():
+        if name in given and values[name] != type(settings).model_fields[name].default:
+            raise UsageError(f"setting {name} has no effect in {task.env_id}, {reason}")
+        values.pop(name, None)
+    return values

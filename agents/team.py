@@ -1,5 +1,6 @@
-"""Evolved teams: playing them, saving them and loading them."""
+"""Evolved and trained teams: playing them, saving them and loading them."""
 
+import copy
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,11 +14,12 @@ from agents.files import (
     write_atomically,
     write_attachments,
 )
+from agents.models.registry import Design, require_torch
 from agents.networks.network import Network
-from agents.task import make_task
-from comm_envs.core.attachments import with_attachments
+from agents.task import Task, make_task
+from comm_envs.core.attachments import Attachment, with_attachments
 from comm_envs.core.options import Options, fold_keys
-from comm_envs.core.policy import DictPolicy
+from comm_envs.core.policy import DictPolicy, Policy
 from comm_envs.errors import UsageError, nearest
 from comm_envs.evaluation.scores import evaluate
 from comm_envs.registry import game_class
@@ -26,11 +28,19 @@ CHAMPION = "champion.json"
 PRETRAINED = Path(__file__).parent / "pretrained"
 
 
-class _ChampionFile(Options):
+class _TeamFile(Options):
     env: str
     options: dict[str, Any]
     origin: dict[str, Any]
+
+
+class _ChampionFile(_TeamFile):
     networks: dict[str, Network]
+
+
+class _TrainedFile(_TeamFile):
+    design: Design
+    weights: str
 
 
 class Team(DictPolicy):
@@ -48,15 +58,21 @@ class Team(DictPolicy):
         self.options: dict[str, Any] = task.config.as_dict()
         self.origin = dict(origin or {})
         """How it was made."""
+        super().__init__(self._policy_for(task), task.config)
+
+    def _policy_for(self, task: Task) -> Policy:
         if self.networks.keys() != task.wirings.keys():
             raise UsageError(f"this game needs networks for: {', '.join(task.wirings)}")
-        super().__init__(task.policy_of(self.networks), task.config)
+        return task.policy_of(self.networks)
+
+    def _in_game(self, options: Mapping[str, Any]) -> "Team":
+        return Team(self.env_id, self.networks, options, self.origin)
 
     def with_options(self, /, **changes: Any) -> "Team":
         """The same networks, in a game with other options."""
         changes = fold_keys(changes)
         kept = game_class(self.env_id).Config.without_idle(self.options | changes)
-        return Team(self.env_id, self.networks, kept | changes, self.origin)
+        return self._in_game(kept | changes)
 
     def evaluate(
         self,
@@ -75,10 +91,54 @@ class Team(DictPolicy):
         )
         return document("champion", content.as_dict())
 
+    def files(self, name: str) -> dict[str, str | Attachment]:
+        """The champion file of that name, after the files that it needs beside the game's."""
+        return {name: self.as_json()}
+
     def save(self, path: PathLike) -> None:
-        """Write a champion file and, beside it, any table of objects that its game has."""
-        write_attachments(Path(path).parent, self.options)
-        write_atomically(Path(path), self.as_json())
+        """Write a champion file and, beside it, any weights and table of objects that it needs."""
+        path = Path(path)
+        write_attachments(path.parent, self.options)
+        for name, content in self.files(path.name).items():
+            write_atomically(path.parent / name, content)
+
+
+class TrainedTeam(Team):
+    """A PyTorch network for each role, as `policy.actors` has them. `networks` is empty."""
+
+    def __init__(
+        self,
+        env_id: str,
+        design: Mapping[str, Any],
+        weights: Attachment,
+        options: Mapping[str, Any] | None = None,
+        origin: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.design, self.weights = Design.parse(design, "field"), weights
+        super().__init__(env_id, {}, options, origin)
+
+    def _policy_for(self, task: Task) -> Policy:
+        require_torch()
+        from agents.models.policy import TrainedPolicy
+
+        return TrainedPolicy.of(task, self.design, self.weights.arrays)
+
+    def _in_game(self, options: Mapping[str, Any]) -> "TrainedTeam":
+        return TrainedTeam(self.env_id, self.design.as_dict(), self.weights, options, self.origin)
+
+    def as_json(self) -> str:
+        content = {"env": self.env_id, "options": self.options, "origin": self.origin}
+        saved = _TrainedFile(**content, design=self.design, weights=str(self.weights))  # type: ignore[arg-type]
+        return document("champion", saved.as_dict())
+
+    def files(self, name: str) -> dict[str, str | Attachment]:
+        return {self.weights: self.weights} | super().files(name)
+
+    def save(self, path: PathLike) -> None:
+        """The weights get a name of their own, since a run deletes those that it has outgrown."""
+        saved = copy.copy(self)
+        saved.weights = Attachment.of_weights("weights", self.weights.arrays)
+        Team.save(saved, path)
 
 
 def pretrained_names() -> list[str]:
@@ -102,11 +162,16 @@ def load(agent: PathLike) -> Team:
         path = PRETRAINED / f"{agent}.json"
     content, version = read_versioned(path, "champion")
     with blaming(path):
-        saved = _ChampionFile.parse(content, "field")
-        options, networks = (
-            game_class(saved.env).Config.without_idle(with_attachments(saved.options, path.parent)),
-            saved.networks,
-        )
+        kind = _TrainedFile if "weights" in content else _ChampionFile
+        saved: Any = kind.parse(content, "field")
+        options = with_attachments(saved.options, path.parent)
+        options = game_class(saved.env).Config.without_idle(options)
+        if kind is _TrainedFile:
+            weights = with_attachments(saved.weights, path.parent)
+            if not isinstance(weights, Attachment):
+                raise UsageError("weights must name a file beside this one, as a run wrote it")
+            return TrainedTeam(saved.env, saved.design.as_dict(), weights, options, saved.origin)
+        networks = saved.networks
         if version < 3:
             roles = make_task(saved.env, **options).contract.roles
             networks = {

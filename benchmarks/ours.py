@@ -1,6 +1,8 @@
 """World steps a second through each interface, over whole episodes with their resets."""
 
 import importlib.util
+import math
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -102,6 +104,25 @@ def evolution(game: str, warm_up: int = 0, span: int = 1, **request: Any) -> tup
         * team_episodes(run.task, run.learner.settings.trials)[1]
     )
     return rate, rate * episodes * run.task.config.episode_steps
+
+
+def training(game: str, **request: Any) -> float:
+    """Agent steps a second over whole generations of PPO, with their validation and measures."""
+    run = agents.Run({"env": game, "algorithm": "ppo", **request})
+    settings = run.learner.settings
+    steps = settings.updates * settings.segment * settings.worlds * len(run.task.contract.seats)
+    return per_second(run.step, steps)
+
+
+def seconds_to_generalize(game: str, seed: int, **options: Any) -> float:
+    """Until the champion names 90% of the held-out objects. Building and testing it count."""
+    started = time.perf_counter()
+    run = agents.Run({"env": game, "algorithm": "ppo", "seed": seed, "options": options})
+    while not run.finished:
+        run.step()
+        if run.team().evaluate(conditions=[])["held_out_accuracy"] >= 0.9:
+            return time.perf_counter() - started
+    return math.inf
 
 
 def frames(game: str, **options: Any) -> float:

@@ -1,11 +1,16 @@
 """World steps a second of other packages. Each runs in a process of its own: `peers.py NAME`."""
 
 import json
+import os
+import subprocess
 import sys
+import time
 
 from timing import parallel_rate, per_second, random_corpus
 
 BATCHES = (256, 1024, 4096, 16384, 65536)
+ONE_THREAD = os.environ | {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+LONGEST_TRAINING = 300  # seconds
 
 
 def mpe2() -> dict[str, float]:
@@ -45,6 +50,59 @@ def egg() -> dict[str, float]:
     return {"pairs": rate}
 
 
+def egg_training() -> dict[str, float]:
+    """Seconds until its attention agents name 90% of unseen objects, in their quickest setting."""
+    command = (
+        "-u -m egg.zoo.compo_vs_generalization_ood.train --n_attributes 2 --n_values 100 "
+        "--vocab_size 100 --max_len 3 --sender ModifSender --receiver ModifReceiver --hidden 64 "
+        "--batch_size 256 --lr 0.003 --sender_entropy_coeff 0.5 --data_scaler 10 --n_epochs 1000 "
+        "--random_seed 0"
+    )
+    with subprocess.Popen(
+        [sys.executable, *command.split()], stdout=subprocess.PIPE, text=True, env=ONE_THREAD
+    ) as process:
+        process.stdout.readline()  # its options, once it has loaded
+        started = time.perf_counter()
+        for line in process.stdout:
+            seconds = time.perf_counter() - started
+            if "uniform holdout" in line:
+                score = json.loads(line)["uniform holdout"]["acc"]
+                if score >= 0.9 or seconds > LONGEST_TRAINING:
+                    process.kill()
+                    return {"seconds": seconds, "score": score}
+    raise RuntimeError("EGG's training did not run")
+
+
+def sb3() -> dict[str, float]:
+    """Robot steps a second of RecurrentPPO on our game, with our sizes and one epoch.
+
+    Its critic has no memory and one minibatch takes the whole segment, which both favor it.
+    """
+    import torch
+    from sb3_contrib import RecurrentPPO
+
+    import comm_envs
+    from comm_envs.adapters.sb3 import SB3VecEnv
+
+    torch.set_num_threads(1)
+    comm_envs.set_threads(1)
+    sizes = {"lstm_hidden_size": 32, "net_arch": {"pi": [], "vf": [64, 64]}}
+
+    def rate(worlds: int) -> float:
+        steps = 25 * 4 * worlds
+        model = RecurrentPPO(
+            "MlpLstmPolicy",
+            SB3VecEnv("PioneerNavigation-v0", worlds, seat="all"),
+            n_steps=25,
+            batch_size=steps,
+            n_epochs=1,
+            policy_kwargs=sizes | {"enable_critic_lstm": False},
+        )
+        return per_second(lambda: model.learn(8 * steps, reset_num_timesteps=False), 8 * steps)
+
+    return {"robots": max(map(rate, (128, 256)))}
+
+
 def jaxmarl() -> dict[str, float]:
     """A jitted, vmapped step with autoreset, called from Python as a vector env's is."""
     import jax
@@ -70,4 +128,5 @@ def jaxmarl() -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps({"egg": egg, "mpe2": mpe2, "vmas": vmas, "jaxmarl": jaxmarl}[sys.argv[1]]()))
+    peers = {each.__name__: each for each in (egg, egg_training, mpe2, vmas, jaxmarl, sb3)}
+    print(json.dumps(peers[sys.argv[1]]()))

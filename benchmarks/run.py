@@ -6,6 +6,7 @@ A peer that is not installed is left out. PEER_PYTHON_JAXMARL (or _VMAS, _MPE2, 
 another Python that has it.
 """
 
+import importlib.util
 import json
 import os
 import statistics
@@ -35,7 +36,7 @@ Rows = Iterator[tuple[Any, ...]]
 
 
 def peer(name: str) -> dict[str, float]:
-    python = os.environ.get(f"PEER_PYTHON_{name.upper()}", sys.executable)
+    python = os.environ.get(f"PEER_PYTHON_{name.partition('_')[0].upper()}", sys.executable)
     done = subprocess.run(
         [python, Path(__file__).with_name("peers.py"), name], capture_output=True, text=True
     )
@@ -115,6 +116,23 @@ def comparisons() -> Rows:
     ):
         if theirs:
             yield name, rate, rival, theirs, f"{rate / theirs:,.{2 if rate < 3 * theirs else 1}f}x"
+
+
+def training() -> Rows:
+    yield "On one core", "Ours", "Beside", "Theirs", "Ratio"
+    if not importlib.util.find_spec("torch"):
+        return
+    robots = on_one_thread(lambda: ours.training(NAVIGATION))
+    if theirs := peer("sb3").get("robots"):
+        yield "Robot steps a second", robots, "RecurrentPPO", theirs, f"{robots / theirs:.1f}x"
+    large = {"attributes": 2, "values": 100, "alphabet": 100, "message_length": 3}
+    seconds = statistics.median(
+        ours.seconds_to_generalize(ATTRIBUTE, seed, **large) for seed in range(3)
+    )
+    if egg := peer("egg_training"):
+        rival = "EGG" if egg["score"] >= 0.9 else f"EGG, stopped at {egg['score']:.0%}"
+        ratio = f"{egg['seconds'] / seconds:.1f}x"
+        yield "Seconds to 90% held out, 2 x 100 values", seconds, rival, egg["seconds"], ratio
 
 
 def interfaces() -> Rows:
@@ -255,6 +273,10 @@ def scaling() -> Rows:
         "import numpy; table = numpy.random.default_rng(0).random((100_000, 512), 'f')\n"
         f"comm_envs.make_batch({REFERENTIAL!r}, 1000, objects=table, shuffle=True).reset()"
     )
+    if importlib.util.find_spec("torch"):
+        jobs["A generation of PPO on the robots"] = (
+            f"agents.Run(dict(env={NAVIGATION!r}, algorithm='ppo')).step()"
+        )
     for name, job in jobs.items():
         script = (
             f"import agents, comm_envs, time\nagents.Run\nt = time.perf_counter()\n{job}\n"
@@ -277,7 +299,7 @@ def shown(value: Any) -> str:
 if __name__ == "__main__":
     sections = {
         each.__name__: each
-        for each in (comparisons, interfaces, evolvers, tools, start_up, scaling)
+        for each in (comparisons, training, interfaces, evolvers, tools, start_up, scaling)
     }
     with threadpool_limits(1, "blas"):
         for section in sys.argv[1:] or sections:

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import imageio.v2 as imageio
@@ -211,3 +212,17 @@ def test_commands_print_json_and_nothing_else(cli, flags):
     for command in (["evolve", SIGNAL, "--generations=2", "--out=run", *flags], ["resume", "run"]):
         assert json.loads(cli(*command, "--json")[1])["folder"] == "run"
     assert "Environments" in json.loads(cli("list", "--json")[1])
+
+
+def test_without_torch_only_gradients_are_missing(tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from agents.cli.main import main; main()"
+
+    def run(*arguments):
+        command = [sys.executable, "-c", script, *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    assert "speech_gradients" in run("list", "--json").stdout
+    for arguments in (["train", "SignalGame-v0"], ["evaluate", "navigation-ppo"]):
+        refused = run(*arguments)
+        assert refused.returncode == 1 and refused.stderr.endswith("pip install torch\n")
+    assert not list(tmp_path.iterdir())

@@ -255,3 +255,20 @@ def test_stepping_never_changes_the_actions(physics):
     with pytest.raises(UsageError, match="NaN"):
         env.advance()
     assert (env.actions["robot"][1:] == [2, 0.5, 0]).all()
+
+
+@pytest.mark.parametrize("physics", ["compiled", "pymunk"])
+@pytest.mark.parametrize("ratio", [0.0, 0.3, 1.0])
+def test_a_robots_own_reward_is_its_part_of_the_teams(physics, ratio):
+    env = comm_envs.make_batch(
+        "PioneerNavigation-v0", 2, local_ratio=ratio, physics=physics, max_cycles=1
+    )
+    robots = [[2, 2.3, 0], [1.7, 1.7, 0], [2.3, 1.7, 0], [4, 1, 0]]
+    env.reset(0, starts={"robots": [robots, [[5, 5, 0], *robots[1:]]], "targets": [[2, 2], [5, 5]]})
+    team = env.step({"robot": np.zeros((2, 4, 3))}).rewards[:, None]
+    own = np.array([[1 / 3, 1 / 3, 1 / 3, 0.5], [1, 1, 1, 0.5]])
+    np.testing.assert_allclose(team, own.mean(1, keepdims=True), atol=1e-6)
+    expected = ratio * own + (1 - ratio) * team
+    np.testing.assert_allclose(env.agent_rewards["robot"], expected, atol=1e-6)
+    env.step({"robot": np.zeros((2, 4, 3))})
+    assert not env.agent_rewards["robot"].any()

@@ -18,6 +18,7 @@ from own_games import Knowing, Point, PointConfig
 import agents
 import comm_envs
 from agents.runs import folder as stored
+from agents.training.channels import open_channels
 from comm_envs import Choice, Numbers, Role, UsageError, analysis
 
 POINT, SPY = "Point-v0", "Eavesdropper-v0"
@@ -449,3 +450,19 @@ def test_an_episode_without_end_is_refused(monkeypatch):
     monkeypatch.setattr("comm_envs.core.rollout.MAX_UNDECLARED_STEPS", 50)
     with pytest.raises(UsageError, match="episode_steps"):
         comm_envs.rollout(comm_envs.make_batch(POINT, 2, steps=99), "random")
+
+
+def test_gradients_serve_each_side_and_never_cross_between_them(example):
+    pytest.importorskip("torch")
+    assert [heard.role for _, heard in open_channels(agents.make_task(SPY))] == ["receiver"]
+    overheard = {}
+    for code in ("pad", "plain"):
+        attacked = agents.fresh_opponent(SPY, code, algorithm="ppo", generations=1)
+        report = comm_envs.evaluate(SPY, attacked, 4000, conditions=[])
+        overheard[code] = report["other_sides"]["spy"]["mean"]
+    assert overheard == {"pad": pytest.approx(0.25, abs=0.03), "plain": 1}
+    run = agents.Run({"env": SPY, "algorithm": "ppo", "generations": 3})
+    while not run.finished:
+        run.step()
+    assert run.champion.generation == 2, "a score against its own spy chooses no champion"
+    assert run.team().evaluate(conditions=[])["solved"] > 0.9

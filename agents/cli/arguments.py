@@ -7,7 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from agents.cli.catalog import setting_rows
+from agents.cli.catalog import setting_rows, training_rows
 from agents.cli.imports import policy_maker
 from agents.files import read_toml
 from agents.players import Player, player
@@ -72,7 +72,7 @@ def _without_in_roles(table: dict[str, Any], keys: Any, depth: int = 0) -> dict[
 def _point_out_misplaced(typed: dict[str, Any]) -> None:
     options = set(game_class(typed["env"]).Config.model_fields) if "env" in typed else set()
     settings = (
-        {row["setting"] for row in setting_rows()}
+        {row["setting"] for row in (*setting_rows(), *training_rows())}
         if typed["options"] or typed["settings"]
         else set()
     )

@@ -5,9 +5,11 @@ import json
 from typing import Any, get_args
 
 from agents.evolvers import ALGORITHMS, evolver_class
+from agents.files import read_document
 from agents.presets.neutral import Preset
-from agents.runs.spec import make_spec
-from agents.team import load, pretrained_names
+from agents.runs.spec import TRAINING_ALGORITHM, make_spec, stored_spec
+from agents.team import PRETRAINED, pretrained_names
+from agents.training.settings import TrainingSettings
 from comm_envs.core.policy import scripted_names
 from comm_envs.registry import game_class, game_ids, resolved
 
@@ -72,6 +74,23 @@ def setting_rows() -> Rows:
     return rows
 
 
+def training_rows() -> Rows:
+    return [
+        {"setting": name, "values": _limits(field), "meaning": field.description}
+        for name, field in TrainingSettings.model_fields.items()
+    ]
+
+
+def training_default_rows() -> Rows:
+    """Each setting of PPO, in each game with its default options."""
+    specs = [stored_spec({"env": each, "algorithm": TRAINING_ALGORITHM}) for each in game_ids()]
+    values = {spec.env: {"generations": spec.generations} | spec.settings for spec in specs}
+    return [
+        {"setting": key} | {env: _typed(own.get(key, "")) for env, own in values.items()}
+        for key in ("generations", *TrainingSettings.model_fields)
+    ]
+
+
 def default_rows(env_id: str) -> Rows:
     """Each setting's default under each algorithm."""
     specs = {name: make_spec({"env": env_id, "algorithm": name}) for name in ALGORITHMS}
@@ -87,8 +106,10 @@ def default_rows(env_id: str) -> Rows:
 
 
 def pretrained_rows() -> Rows:
-    teams = {name: load(name) for name in pretrained_names()}
-    return [{"name": name, "made by": team.origin["command"]} for name, team in teams.items()]
+    saved = {
+        name: read_document(PRETRAINED / f"{name}.json", "champion") for name in pretrained_names()
+    }
+    return [{"name": name, "made by": own["origin"]["command"]} for name, own in saved.items()]
 
 
 def sections() -> dict[str, Rows]:
@@ -108,5 +129,6 @@ def sections() -> dict[str, Rows]:
             {"name": name, "method": _first_line(evolver_class(name))} for name in ALGORITHMS
         ],
         "Settings of the algorithms (--tune)": setting_rows(),
+        "Settings of train, whose algorithm is ppo (--tune)": training_rows(),
         "Pretrained teams": pretrained_rows(),
     }

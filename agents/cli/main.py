@@ -16,7 +16,7 @@ from agents.cli.imports import import_flags, import_modules
 from agents.papers import DEMO, DEMO_TITLE, PAPERS
 
 app = typer.Typer(
-    help="Evolve agents that communicate, and test whether they really do.",
+    help="Evolve or train agents that communicate, and test whether they really do.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -29,6 +29,16 @@ Agent = Annotated[str, Argument(help=_AGENT)]
 Sets = Annotated[
     list[str] | None, Option("--set", metavar="OPTION=VALUE", help="An option of the environment.")
 ]
+Game = Annotated[str | None, Argument(metavar="ID", help="An environment's id.")]
+Tunes = Annotated[
+    list[str] | None,
+    Option("--tune", metavar="SETTING=VALUE", help="A setting of the algorithm; see list."),
+]
+ConfigFile = Annotated[
+    Path | None, Option(metavar="FILE.toml", help="Defaults for these flags, or a config.json.")
+]
+RunSeed = Annotated[int | None, Option(help="Decides the run. [default: 0]")]
+Generations = Annotated[int | None, Option(help="The most generations to run.")]
 Episodes = Annotated[int, Option(help="Test episodes for each condition.")]
 TestSeed = Annotated[int, Option(help="Picks the test episodes.")]
 RunOut = Annotated[Path | None, Option(help="A new folder for the run. [default: under runs/]")]
@@ -42,7 +52,7 @@ Imports = Annotated[
         "--import",
         metavar="MODULE",
         callback=import_modules,
-        help="A module or .py file that registers your own games.",
+        help="A module or .py file that registers your own games or models.",
     ),
 ]
 OwnPolicy = Annotated[
@@ -104,20 +114,15 @@ def list_(as_json: AsJson = False, imports: Imports = None) -> None:
 
 @app.command()
 def evolve(
-    env: Annotated[str | None, Argument(metavar="ID", help="An environment's id.")] = None,
+    env: Game = None,
     algorithm: Annotated[
         str | None, Option(help="neat, ga, es or cmaes. [default: the game's; see list]")
     ] = None,
     changes: Sets = None,
-    tune: Annotated[
-        list[str] | None,
-        Option(metavar="SETTING=VALUE", help="A setting of the algorithm, such as trials=3."),
-    ] = None,
-    config: Annotated[
-        Path | None, Option(metavar="FILE.toml", help="Defaults for these flags, or a config.json.")
-    ] = None,
-    seed: Annotated[int | None, Option(help="Decides the run. [default: 0]")] = None,
-    generations: Annotated[int | None, Option(help="The most generations to run.")] = None,
+    tune: Tunes = None,
+    config: ConfigFile = None,
+    seed: RunSeed = None,
+    generations: Generations = None,
     out: RunOut = None,
     as_json: AsJson = False,
     imports: Imports = None,
@@ -134,6 +139,24 @@ def evolve(
         as_json,
         lambda progress: agents.evolve(out=folder, progress=progress, **spec.as_dict()),
     )
+
+
+@app.command()
+def train(
+    env: Game = None,
+    changes: Sets = None,
+    tune: Tunes = None,
+    config: ConfigFile = None,
+    seed: RunSeed = None,
+    generations: Generations = None,
+    out: RunOut = None,
+    as_json: AsJson = False,
+    imports: Imports = None,
+) -> None:
+    """Train a team by gradients (PPO) into a run folder. Ctrl-C saves and stops."""
+    from agents.runs.spec import TRAINING_ALGORITHM
+
+    evolve(env, TRAINING_ALGORITHM, changes, tune, config, seed, generations, out, as_json)
 
 
 @app.command()

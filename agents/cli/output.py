@@ -111,6 +111,8 @@ def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
         say(f"Stopped after {generations} by the paper's rule, which luck can meet.")
     else:
         say(f"{'Solved' if summary['solved'] else 'Not solved'} after {generations}.")
+    if "helps" in summary:
+        say(f"Training's help beyond plain RL: {', '.join(summary['helps']) or 'none'}.")
     if vocabulary := language_of(make_batch(team.env_id, 1, **team.options), team).vocabulary():
         table(vocabulary[0])
         say(vocabulary[1])

@@ -35,10 +35,7 @@ class Champion(NamedTuple):
 
 
 class Evolution(Learner):
-    """Evolves a population for each of the task's sides. The champion is the first one's.
-
-    With `against`, that policy plays the game's other sides throughout.
-    """
+    """Evolves a population for each of the task's sides. The champion is the first one's."""
 
     columns = ("best_fitness", "mean_fitness", "champion_fitness", "restarts")
     make_plan = staticmethod(planning.make_plan)
@@ -47,8 +44,8 @@ class Evolution(Learner):
     def __init__(
         self, task: Task, algorithm: str, plan: Plan, seed: int, against: Policy | None = None
     ) -> None:
-        super().__init__(task, algorithm, plan, seed)
-        kind, self._against = evolver_class(algorithm), against
+        super().__init__(task, algorithm, plan, seed, against)
+        kind = evolver_class(algorithm)
         self.settings = kind.Settings.parse(plan.settings)
         self.searches = []
         for number, side in enumerate(task.contract.sides if against is None else [task.side]):
@@ -96,7 +93,7 @@ class Evolution(Learner):
         return lineups
 
     def _policy(self, lineup: Networks) -> Policy | None:
-        return self.task.policy_of(lineup) if lineup else self._against
+        return self.task.policy_of(lineup) if lineup else self.against
 
     def _opponents(self, search: Search, generation: int) -> list[Policy | None]:
         """Past opponents keep a side from going in circles with the present one."""
@@ -184,15 +181,14 @@ class Evolution(Learner):
         networks = {role: self.champion.networks[role] for role in task.wirings}
         return Team(task.env_id, task.preset.as_saved(networks), task.config.as_dict(), origin)
 
+    def champion_policy(self) -> Policy:
+        assert self.champion
+        return self.task.policy_of(self.champion.networks)
+
     def result(self, test: Mapping[str, Any]) -> dict[str, Any]:
         assert self.champion
-        preset = self.task.preset
         return {
-            "solved": (
-                self.champion.solved == 1
-                if preset.ends_when_flawless
-                else test["solved"] >= preset.solved_share
-            ),
+            "solved": self.task.preset.is_solved(self.champion.solved, test["solved"]),
             "restarts": self.searches[0].evolver.restarts,
             "champion_generation": self.champion.generation,
             "champion_fitness": self.champion.earned,

@@ -15,10 +15,9 @@ from typing import Any
 from agents.evolution.scoring import team_episodes
 from agents.evolvers import evolver_class
 from agents.evolvers.base import EvolverSettings
-from agents.learner import Plan
+from agents.learner import Plan, without_useless
 from agents.task import Task
 from comm_envs.core.batch import BatchEnv
-from comm_envs.errors import UsageError
 
 _TRYOUT_SHARE = 0.625  # of a budget; the best tryout goes on for the rest
 
@@ -43,11 +42,8 @@ def make_plan(
                 f"{min(selfish)}; put roles that compete on different sides",
                 stacklevel=1,
             )
-    values = settings.completed(task).as_dict()
-    for name, reason in useless_settings(task).items():
-        if name in given and not is_stored and values[name] != kind.model_fields[name].default:
-            raise UsageError(f"setting {name} has no effect in {task.env_id}, {reason}")
-        values.pop(name, None)
+    changed = {} if is_stored else given
+    values = without_useless(task, settings.completed(task), useless_settings(task), changed)
     if not settings.speech_by_position:
         del values["speech_by_position"]
     return Plan(generations, values)

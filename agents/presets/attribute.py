@@ -1,5 +1,6 @@
 """The attribute game. Evolution suits only its small worlds."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,6 +28,34 @@ class AttributePreset(Preset):
         }
         own = {"hidden": 12, "population": 200, "half_life": 500} if algorithm == "es" else {}
         return super().defaults(algorithm, given) | shared | own
+
+    def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        defaults = super().training_defaults(given) | {"segment": self.config.episode_steps}
+        defaults |= {"discount": 1.0, "gae": 1.0}
+        if str(given.get("model", "positional")).lower() != "positional":
+            return defaults | {"generations": 60, "hidden": 128, "entropy": 0.0}
+        defaults |= {"model": "positional", "optimizer": "adam", "learning_rate": 0.2, "entropy": 0}
+        if self.config.pool.weights is not None:  # rare objects must come up often enough
+            defaults |= {"generations": 24, "updates": 200, "validation_episodes": 8192}
+        if pressure := self._length_pressure:
+            warm_up = defaults["generations"] * 9 // 10
+            defaults |= {
+                "learning_rate": 0.12,
+                "entropy": round(0.45 * pressure, 3),
+                "repeats": 4,
+                "warm_up": warm_up,
+            }
+        return defaults
+
+    @property
+    def _length_pressure(self) -> float:
+        """A symbol must cost a fair part of the cross-entropy that it can save, or none is cut."""
+        config = self.config
+        return 0.12 * math.log(config.alphabet) if config.stop_symbol and config.length_cost else 0
+
+    def warm_up_options(self, progress: float) -> Mapping[str, Any]:
+        pressure = self._length_pressure
+        return {"length_cost": pressure} if pressure > self.config.length_cost else {}
 
     def output_activation(self, role: str, has_answer: bool) -> Activation:
         return "identity"

@@ -5,7 +5,10 @@ from typing import Any
 
 from agents.networks.network import Connection, Network, Neuron
 from agents.presets.neutral import Preset, gene_rates
+from comm_envs.core.arrays import Array
+from comm_envs.core.batch import BatchEnv
 from comm_envs.games.navigation.config import HEARING, SPEECH, NavigationConfig
+from comm_envs.games.navigation.views import robot_views
 
 _STAGES = 6  # by which the crowding penalty rises in a warm-up
 _SHARED = {"quiet_start": True, "validate_every": 20, "validation_trials": 2048, "generations": 800}
@@ -72,6 +75,14 @@ class NavigationPreset(Preset):
     def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
         return _SHARED | _DEFAULTS.get(algorithm, {})
 
+    def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        schedule = {"generations": 16, "updates": 250, "warm_up": 10, "learning_rate": 0.002}
+        return schedule | {"hidden": 32, "worlds": 128, "entropy": 0.004}
+
+    def warm_up_options(self, progress: float) -> Mapping[str, Any]:
+        """A robot's own reward shows plainly what it did right, but makes light of crowding."""
+        return {"local_ratio": max(self.config.local_ratio, 0.6 * (1 - progress))}
+
     def neat_defaults(self, role: str) -> dict[str, Any]:
         """The signaling paper's rates would scramble a controller faster than it can improve."""
         return {
@@ -90,6 +101,9 @@ class NavigationPreset(Preset):
         callers learn when to stop."""
         shares = (stage / (_STAGES + 1) for stage in range(1, _STAGES + 1))
         return [{"crowding_penalty": share * self.config.crowding_penalty} for share in shares]
+
+    def critic_view(self, game: BatchEnv, role: str, states: Array, seen: Array) -> Array:
+        return robot_views(self.config, states, seen)
 
     def as_saved(self, networks: dict[str, Network]) -> dict[str, Network]:
         """A team that evolved deaf, or as beacons, stays so under any options."""

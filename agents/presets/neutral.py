@@ -3,11 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+import numpy as np
+from gymnasium.spaces import Box
+
 from agents.networks.network import Activation, Network
 from agents.networks.wiring import Style
 from comm_envs.core.arrays import Array
+from comm_envs.core.batch import BatchEnv
 from comm_envs.core.rollout import Outcome
 
+_LONGEST_WHOLE_EPISODE = 64  # that PPO takes in one segment
 _EVOLUTION = {"generations": 300, "trials": 32, "validate_every": 10, "validation_trials": 512}
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "ga": {"hidden": 4, "sigma": 0.5, "half_life": 200},
@@ -38,6 +43,13 @@ class Preset:
         """`generations` and the settings of an algorithm, beside those that are `given`."""
         return _EVOLUTION | _DEFAULTS.get(algorithm, {})
 
+    def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """`generations` and the settings of PPO, beside those that are `given`."""
+        steps = self.config.episode_steps
+        if steps and steps <= _LONGEST_WHOLE_EPISODE:
+            return {"generations": 20, "segment": steps, "discount": 1.0, "gae": 1.0}
+        return {"generations": 40}
+
     def neat_defaults(self, role: str) -> dict[str, Any]:
         """Changes to neat-python's settings as `evolvers/neat/settings.py` has them."""
         return {
@@ -58,13 +70,39 @@ class Preset:
         """Changes to the options for the equal stages of a warm-up, in order."""
         return ()
 
+    def warm_up_options(self, progress: float) -> Mapping[str, Any]:
+        """Changes to the options in PPO's warm-up, when that share of it has passed."""
+        return {}
+
+    def critic_view(self, game: BatchEnv, role: str, states: Array, seen: Array) -> Array:
+        """What a central critic knows of each agent of a role, as [rows, agents, features].
+
+        `states` is [rows, features], and `seen` holds those agents' observations.
+        """
+        shared = _within_one(states, game.state_space)[:, None]
+        rows, agents, _ = seen.shape
+        if agents == 1:
+            return shared
+        own = _within_one(seen, game.roles[role].observation_space)
+        return np.concatenate([np.broadcast_to(shared, (rows, agents, shared.shape[-1])), own], -1)
+
     def fitness(self, outcome: Outcome, losses: Array | None) -> Array:
         """What each episode is worth. `losses` say how far off its guesses were, if graded."""
         return outcome.scores if losses is None else outcome.scores - losses
 
+    def is_solved(self, validated: float, tested: float) -> bool:
+        """From the shares of validation and test episodes that a champion succeeded in."""
+        return validated == 1 if self.ends_when_flawless else tested >= self.solved_share
+
     def as_saved(self, networks: dict[str, Network]) -> dict[str, Network]:
         """A champion without the weights that these options left free to drift."""
         return networks
+
+
+def _within_one(values: Array, space: Box) -> Array:
+    largest = np.maximum(abs(space.low), abs(space.high))
+    scales = np.where(np.isfinite(largest) & (largest > 0), largest, 1).astype(np.float32)
+    return values if (scales == 1).all() else values / scales
 
 
 def gene_rates(**values: float) -> dict[str, float]:

@@ -68,6 +68,24 @@ class SignalingPreset(Preset):
         episodes = _GRADED["population"] * trials * len(config.pool.trained)
         return _GRADED | {"generations": min(max(_EPISODE_BUDGET // episodes, 1000), 10_000)}
 
+    def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        config = self.config
+        defaults = super().training_defaults(given) | {"entropy": 0.0}
+        if isinstance(config, SignalConfig) and not len(config.pool.held_out):
+            defaults["bumps"] = config.size + 1  # one for each concept, so that none merge
+        model = "gru" if config.receiver_sees() else "positional"  # candidates must be compared
+        if str(given.get("model", model)).lower() != "positional":
+            return defaults
+        defaults |= {"model": "positional", "optimizer": "adam", "learning_rate": 0.03}
+        if config.noise:  # the distances between signals are settled early
+            defaults |= {
+                "generations": 40,
+                "tryouts": 6,
+                "tryout_length": 5,
+                "validation_episodes": 16_384,
+            }
+        return defaults
+
     def neat_defaults(self, role: str) -> dict[str, Any]:
         config = self.config
         squashes = {

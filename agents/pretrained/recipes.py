@@ -22,20 +22,32 @@ _BEST = (
     f"{_ES} --generations 1500 --tune population=512 --tune sigma=0.2 --tune learning_rate=0.04",
 )
 
-# The arguments of `comm-envs evolve` for each stage. A stage starts from the one before it.
+_PPO = (
+    "--generations 12 --tune updates=1000 --tune worlds=192 --tune hidden=48 "
+    "--tune validation_episodes=4096"
+)
+
+# The arguments of `comm-envs` for each stage. A stage starts from the one before it.
 RECIPES = {
     **{
         f"signal-{decoding}-{amplitude}": [
-            f"SignalGame-v0 --algorithm cmaes --set decoding={decoding} --set amplitude={amplitude}"
+            f"evolve SignalGame-v0 --algorithm cmaes --set decoding={decoding} "
+            f"--set amplitude={amplitude}"
         ]
         for decoding, amplitude in _SETTINGS
     },
-    "referential": ["ReferentialGame-v0 --algorithm cmaes"],
-    "navigation-ga": ["PioneerNavigation-v0"],
-    "navigation-neat": ["PioneerNavigation-v0 --algorithm neat"],
-    "navigation-best": [f"PioneerNavigation-v0 {stage}" for stage in _BEST],
-    "navigation-deaf": [f"PioneerNavigation-v0 --set hearing_radius=0 {stage}" for stage in _BEST],
-    "navigation-beacon": [f"PioneerNavigation-v0 --set beacon=true {stage}" for stage in _BEST],
+    "referential": ["evolve ReferentialGame-v0 --algorithm cmaes"],
+    "navigation-ga": ["evolve PioneerNavigation-v0"],
+    "navigation-neat": ["evolve PioneerNavigation-v0 --algorithm neat"],
+    "navigation-best": [f"evolve PioneerNavigation-v0 {stage}" for stage in _BEST],
+    "navigation-deaf": [
+        f"evolve PioneerNavigation-v0 --set hearing_radius=0 {stage}" for stage in _BEST
+    ],
+    "navigation-beacon": [
+        f"evolve PioneerNavigation-v0 --set beacon=true {stage}" for stage in _BEST
+    ],
+    "navigation-ppo": [f"train PioneerNavigation-v0 {_PPO}"],
+    "navigation-ppo-deaf": [f"train PioneerNavigation-v0 --set hearing_radius=0 {_PPO}"],
 }
 
 
@@ -44,7 +56,7 @@ def remake(name: str) -> None:
     work.mkdir(parents=True, exist_ok=True)
     for stage, arguments in enumerate(RECIPES[name], 1):
         folder = f"{name}-{stage}"
-        commands.append(f"comm-envs evolve {arguments}{start} --out {folder}")
+        commands.append(f"comm-envs {arguments}{start} --out {folder}")
         command = f"comm-envs resume {folder}" if (work / folder).exists() else commands[-1]
         subprocess.run(command.split(), cwd=work, check=True)
         start = f" --tune start_from={folder}"

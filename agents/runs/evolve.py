@@ -1,4 +1,4 @@
-"""Running evolution into a folder, with checkpoints, and resuming it."""
+"""Running a learner into a folder, with checkpoints, and resuming it."""
 
 import signal
 import threading
@@ -12,9 +12,10 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from agents.files import PathLike, has_content, owning, read_text, write_attachments
+from agents.learner import Diverged
 from agents.runs import folder as stored
 from agents.runs.run import Run
-from agents.runs.spec import as_request, make_spec, stored_spec
+from agents.runs.spec import TRAINING_ALGORITHM, as_request, make_spec, stored_spec
 from comm_envs.errors import UsageError
 
 CHECKPOINT_SECONDS = 5.0
@@ -47,6 +48,24 @@ def evolve(
         write_attachments(folder, run.spec.options)
         stored.write_files(folder, {stored.CONFIG: stored.config_text(run.spec)})
         return _complete(folder, run, progress)
+
+
+def train(
+    env: str,
+    out: PathLike,
+    *,
+    seed: int = 0,
+    generations: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Train a team by gradients into the new run folder `out`, and return its summary.
+
+    The arguments are those of `evolve`, with the settings of PPO.
+    """
+    same = {"seed": seed, "generations": generations, "options": options, "settings": settings}
+    return evolve(env, out, algorithm=TRAINING_ALGORITHM, progress=progress, **same)  # type: ignore[arg-type]
 
 
 def resume(
@@ -113,6 +132,16 @@ def _deferred_stop() -> Iterator[threading.Event]:
             signal.signal(number, handler)
 
 
+def _step(folder: Path, run: Run) -> None:
+    try:
+        run.step()
+    except Diverged as error:
+        if not run.generations:
+            raise
+        stored.save_checkpoint(folder, run)
+        raise Diverged(f"{error}. {folder} keeps its last good checkpoint and champion") from None
+
+
 def _complete(folder: Path, run: Run, progress: Progress | None) -> dict[str, Any]:
     from agents.runs.pictures import run_pictures
 
@@ -121,7 +150,7 @@ def _complete(folder: Path, run: Run, progress: Progress | None) -> dict[str, An
     with _deferred_stop() as stop, threadpool_limits(1, "blas"):
         due = time.monotonic() + CHECKPOINT_SECONDS
         while not run.finished:
-            run.step()
+            _step(folder, run)
             if progress:
                 progress(run)
             if stop.is_set():

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import platform
+import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -23,10 +24,10 @@ from agents.files import (
 )
 from agents.runs.older_formats import upgraded_spec, upgraded_state
 from agents.runs.run import Run
-from agents.runs.spec import RunSpec
+from agents.runs.spec import RunSpec, learner_class
 from agents.team import CHAMPION, load
 from comm_envs.core.arrays import Array
-from comm_envs.core.attachments import with_attachments
+from comm_envs.core.attachments import attachments_in, with_attachments
 from comm_envs.core.options import Options
 from comm_envs.errors import UsageError
 
@@ -35,13 +36,15 @@ CHECKPOINT = "checkpoint.json"
 HISTORY = "history.csv"
 SUMMARY = "summary.json"  # written last: it marks the run as finished
 
-_COUNTS = ("generation", "restarts")
+COUNTS = ("generation", "restarts", "world_steps")
+_OWN_WEIGHTS = re.compile(r"(champion|checkpoint)-[0-9a-f]{16}\.safetensors(\.partial)?")
 _CONFIG_DIGEST = "config_sha256"
 _LIBRARIES = ("comm-envs", "numpy", "numba", "neat-python", "cmaes", "pymunk")
 
 
 def config_text(spec: RunSpec) -> str:
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    libraries = _LIBRARIES + learner_class(spec.algorithm).libraries
+    versions = {"python": platform.python_version()} | {name: version(name) for name in libraries}
     return document("config", spec.as_dict() | {"versions": versions})
 
 
@@ -88,6 +91,7 @@ class _Summary(Options):
     champion_generation: int
     champion_fitness: float
     test: _Test
+    helps: list[str] | None = None
 
 
 def _config_digest(config: str) -> str:
@@ -124,7 +128,8 @@ def read_summary(folder: Path) -> dict[str, Any]:
     content = read_document(folder / SUMMARY, "summary")
     content.pop(_CONFIG_DIGEST, None)
     with blaming(folder / SUMMARY):
-        return _Summary.parse(content, "field").as_dict()
+        summary = _Summary.parse(content, "field").as_dict()
+    return {key: value for key, value in summary.items() if key in content}
 
 
 def read_history(folder: Path) -> dict[str, Array]:
@@ -137,11 +142,11 @@ def read_history(folder: Path) -> dict[str, Array]:
 
 def progress_files(run: Run) -> dict[str, str]:
     columns = (
-        (values.astype(np.int64) if name in _COUNTS else values.round(6)).tolist()
+        (values.astype(np.int64) if name in COUNTS else values.round(6)).tolist()
         for name, values in zip(run.columns, run.history.T, strict=True)
     )
     history = csv_text(run.columns, zip(*columns, strict=True))
-    return {HISTORY: history, CHAMPION: run.team().as_json()}
+    return {HISTORY: history} | run.team().files(CHAMPION)
 
 
 def write_files(folder: Path, files: Mapping[str, str | bytes]) -> None:
@@ -161,7 +166,13 @@ def _identity(spec: RunSpec) -> dict[str, Any]:
 def save_checkpoint(folder: Path, run: Run) -> None:
     content = {"run": _identity(run.spec), "state": run.state()}
     checkpoint = document("checkpoint", content | {"sha256": _digest(content)}, indent=None)
-    write_files(folder, {CHECKPOINT: checkpoint} | progress_files(run))
+    # Weights are named by their content, so the old ones stay whole until nothing names them.
+    files: dict[str, str] = {each: each for each in attachments_in(content["state"])}
+    files |= {CHECKPOINT: checkpoint} | progress_files(run)
+    write_files(folder, files)
+    for path in folder.iterdir():
+        if _OWN_WEIGHTS.fullmatch(path.name) and path.name not in files:
+            path.unlink()
 
 
 def load_run(folder: Path, spec: RunSpec) -> Run:
@@ -175,5 +186,6 @@ def load_run(folder: Path, spec: RunSpec) -> Run:
                 raise UsageError("corrupt or edited; delete it to run again from generation 0")
             if _identity(_spec_in(folder, content["run"], format_version)) != _identity(spec):
                 raise UsageError(f"it belongs to other settings than those in {CONFIG}")
-            run.restore(upgraded_state(content["state"], format_version, spec))
+            state = with_attachments(content["state"], folder)
+            run.restore(upgraded_state(state, format_version, spec))
     return run

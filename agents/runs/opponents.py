@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agents.evolution.learner import Evolution
 from agents.learner import Plan
-from agents.runs.spec import make_spec
+from agents.runs.spec import learner_class, make_spec
 from agents.task import make_task
 from comm_envs.core.policy import MixedPolicy, Policy, PolicyLike, make_policy
 from comm_envs.errors import UsageError, unknown
@@ -22,7 +21,7 @@ def fresh_opponent(
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Policy:
-    """`policy`, with one side's roles taken over by networks that evolved against the rest of it.
+    """`policy`, with one side's roles taken over by networks that learned against the rest of it.
 
     `side` is by default the game's second. The other arguments are those of `evolve`.
     """
@@ -35,10 +34,8 @@ def fresh_opponent(
     request = {"env": env_id, "algorithm": algorithm, "seed": seed, "generations": generations}
     spec = make_spec(request | {"options": options, "settings": settings or {}})
     frozen, task = make_policy(task.sample, policy), task.for_side(side)
-    search = Evolution(task, spec.algorithm, Plan(spec.generations, spec.settings), seed, frozen)
+    plan = Plan(spec.generations, spec.settings)
+    learner = learner_class(spec.algorithm)(task, spec.algorithm, plan, seed, frozen)
     for generation in range(spec.generations):
-        search.step(generation)
-    assert search.champion
-    return MixedPolicy(
-        frozen, dict.fromkeys(task.wirings, task.policy_of(search.champion.networks))
-    )
+        learner.step(generation)
+    return MixedPolicy(frozen, dict.fromkeys(task.wirings, learner.champion_policy()))

@@ -1,16 +1,19 @@
 """The pictures of a team and its run."""
 
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
+from agents.runs.folder import COUNTS
 from agents.task import make_task
 from agents.team import Team
 from comm_envs import analysis
 from comm_envs.analysis.language import Picture, language_of
+from comm_envs.analysis.plots import axes_for
 from comm_envs.core.arrays import Array
 from comm_envs.registry import make_batch
 
@@ -27,13 +30,26 @@ def picture(
     return png.getvalue()
 
 
-def fitness_picture(history: Mapping[str, Array]) -> Picture:
+def history_pictures(history: Mapping[str, Array]) -> Iterator[Picture]:
     curves = {
         name.removesuffix("_fitness"): history[name] for name in history if "_fitness" in name
     }
-    return Picture(
-        "fitness", "Fitness by generation.", lambda ax: analysis.plot_fitness(curves, ax)
-    )
+    yield Picture("fitness", "Fitness by generation.", lambda ax: analysis.plot_fitness(curves, ax))
+    measures = {
+        name: values
+        for name, values in history.items()
+        if "_fitness" not in name and name not in COUNTS and not np.isnan(values).all()
+    }
+
+    def draw(axes: Any) -> None:
+        for ax, (name, values) in zip(np.ravel(axes), measures.items(), strict=True):
+            ax.plot(values, marker="o" if len(values) <= 30 else None, ms=3, lw=1.3)
+            axes_for(ax, xlabel="generation").set_title(name.replace("_", " "), size=10)
+            ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+
+    if count := len(measures):
+        caption = "Measures of the language by generation, each on a small sample."
+        yield Picture("language", caption, draw, (0.6 + 2.7 * count, 2.8), (1, count))
 
 
 def networks_picture(team: Team) -> Picture:
@@ -51,5 +67,7 @@ def networks_picture(team: Team) -> Picture:
 def run_pictures(team: Team, history: Mapping[str, Array]) -> dict[str, bytes]:
     """The pictures in a run folder."""
     portrait = language_of(make_batch(team.env_id, 1, **team.options), team).portrait()
-    shown = fitness_picture(history), portrait or networks_picture(team)._replace(name="network")
+    if portrait is None and team.networks:
+        portrait = networks_picture(team)._replace(name="network")
+    shown = [*history_pictures(history), *filter(None, [portrait])]
     return {f"{each.name}.png": picture(each.draw, each.size, each.grid) for each in shown}

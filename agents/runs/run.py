@@ -1,5 +1,6 @@
 """The one run loop, over any learner."""
 
+import math
 from array import array
 from collections.abc import Mapping
 from typing import Any
@@ -62,9 +63,10 @@ class Run:
         return {"generations": self.generations, **self.learner.result(test), "test": test}
 
     def state(self) -> dict[str, Any]:
-        return {"history": self._history.tolist(), "learner": self.learner.state()}
+        history = [None if math.isnan(value) else value for value in self._history]
+        return {"history": history, "learner": self.learner.state()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._history = array("d", state["history"])
+        self._history = array("d", np.array(state["history"], np.float64).tobytes())
         self.generations = len(self._history) // len(self.columns)
         self.learner.restore(state["learner"])

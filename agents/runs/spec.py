@@ -15,7 +15,8 @@ from comm_envs.registry import game_class
 
 MAX_GENERATIONS = 10_000_000
 
-LEARNERS: dict[str, str] = {}
+TRAINING_ALGORITHM = "ppo"
+LEARNERS = {TRAINING_ALGORITHM: "agents.training.learner:Training"}
 """The algorithms that are not evolvers, each with the "module:Class" path of its `Learner`."""
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from agents.files import PathLike, document, has_content, owning
 from agents.players import Player, player
 from agents.runs.folder import HISTORY, read_history
-from agents.runs.pictures import fitness_picture, networks_picture, picture
+from agents.runs.pictures import history_pictures, networks_picture, picture
 from agents.studies.clusters import add_clusters
 from agents.studies.corpora import (
     add_corpus_table,
@@ -219,6 +219,7 @@ def _pictures(name: str, language: Language, found: dict[str, Any]) -> Iterator[
         yield from corpus_pictures(language.corpus)
     yield from language.pictures(found)
     if isinstance(language.policy, Team):
-        yield networks_picture(language.policy)
+        if language.policy.networks:
+            yield networks_picture(language.policy)
         if (Path(name) / HISTORY).exists():
-            yield fitness_picture(read_history(Path(name)))
+            yield from history_pictures(read_history(Path(name)))

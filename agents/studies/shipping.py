@@ -1,4 +1,4 @@
-"""Sending a registered game to workers, which may not be able to import it."""
+"""Sending a registered game and model to workers, which may not be able to import it."""
 
 import functools
 import pickle
@@ -10,6 +10,7 @@ from types import ModuleType
 
 import cloudpickle
 
+from agents.models.registry import own_models
 from comm_envs.errors import UsageError
 from comm_envs.registry import game_class, register_game
 
@@ -36,9 +37,9 @@ def _local_modules() -> list[ModuleType]:
     ]
 
 
-def packed_game(env_id: str) -> bytes:
-    """The game's class: by name if it is installed, and otherwise with its code."""
-    game = game_class(env_id)
+def packed_game(env_id: str, model: str | None) -> bytes:
+    """The game's class and any model of the user's: by name if installed, or else with the code."""
+    game = game_class(env_id), {name: own for name, own in own_models.items() if name == model}
     known = cloudpickle.list_registry_pickle_by_value()
     local = [module for module in _local_modules() if module.__name__ not in known]
     for module in local:
@@ -47,7 +48,8 @@ def packed_game(env_id: str) -> bytes:
         return cloudpickle.dumps(game)
     except (pickle.PicklingError, TypeError) as error:
         raise UsageError(
-            f"{env_id} cannot be sent to workers ({error}); install it, or use --jobs 1"
+            f"{env_id} or its model cannot be sent to workers ({error}); "
+            "install it, or use --jobs 1"
         ) from None
     finally:
         for module in local:
@@ -59,4 +61,6 @@ _unpacked = functools.cache(pickle.loads)
 
 def adopt_game(env_id: str, packed: bytes) -> None:
     """In a worker. `packed` comes from the process that started the study, never from a file."""
-    register_game(env_id, _unpacked(packed))
+    game, models = _unpacked(packed)
+    register_game(env_id, game)
+    own_models.update(models)

@@ -64,7 +64,10 @@ def _perform_elsewhere(
 
 class Workers:
     def __init__(self) -> None:
-        self._packed = functools.cache(packed_game)
+        self._pack = functools.cache(packed_game)
+
+    def _packed(self, spec: RunSpec) -> bytes:
+        return self._pack(spec.env, spec.settings.get("model"))
 
     def results(self, specs: Mapping[str, RunSpec]) -> Iterator[tuple[str, Result]]:
         """Each run's name and result, as they finish."""
@@ -106,7 +109,7 @@ class _LocalProcesses(Workers):
                     self._count, initializer=end_with, initargs=(os.getpid(),), env=_ONE_THREAD
                 )
             with children_deaf_to_ctrl_c():
-                return self._pool.submit(_perform_elsewhere, spec, self._packed(spec.env))
+                return self._pool.submit(_perform_elsewhere, spec, self._packed(spec))
 
     def results(self, specs: Mapping[str, RunSpec]) -> Iterator[tuple[str, Result]]:
         waiting = iter(specs.items())
@@ -163,7 +166,7 @@ class _Cluster(Workers):
         from distributed import as_completed
 
         names = {
-            self._client.submit(_perform_on_cluster, spec, self._packed(spec.env), pure=False): name
+            self._client.submit(_perform_on_cluster, spec, self._packed(spec), pure=False): name
             for name, spec in specs.items()
         }
         for future in as_completed(list(names)):

@@ -1,4 +1,4 @@
-"""Arrays that options hold. They are too large for JSON, so a stored file only names them."""
+"""Arrays that options and teams hold. They are too large for JSON, so a file only names them."""
 
 import hashlib
 import re
@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 import numpy as np
+import safetensors.numpy
 
 from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError
 
 MAX_ARRAY_FILE_BYTES = 2 * 10**9
-_FILE_NAME = re.compile(r"[a-z_]+-[0-9a-f]{16}\.npz")
+_WEIGHTS = ".safetensors"
+_FILE_NAME = re.compile(r"[a-z_]+-[0-9a-f]{16}\.(npz|safetensors)")
 _alive: weakref.WeakValueDictionary[str, "Attachment"] = weakref.WeakValueDictionary()
 
 
@@ -27,31 +29,39 @@ class Attachment(str):
     arrays: Mapping[str, Array]
 
     @classmethod
-    def of(cls, kind: str, arrays: Mapping[str, Array]) -> "Attachment":
+    def of(cls, kind: str, arrays: Mapping[str, Array], suffix: str = ".npz") -> "Attachment":
         """It takes over the arrays, which nobody may change afterwards."""
         digest, own = hashlib.sha256(), {}
         for key in sorted(arrays):
-            own[key] = array = np.ascontiguousarray(arrays[key])
+            own[key] = array = np.asarray(arrays[key], order="C")
             array.flags.writeable = False
             digest.update(f"{key} {array.dtype.str} {array.shape}".encode())
             digest.update(array.reshape(-1).view(np.uint8).data)
-        attachment = cls(f"{kind}-{digest.hexdigest()[:16]}.npz")
+        attachment = cls(f"{kind}-{digest.hexdigest()[:16]}{suffix}")
         attachment.arrays = own
         return _alive.setdefault(str(attachment), attachment)
 
     @classmethod
+    def of_weights(cls, kind: str, arrays: Mapping[str, Array]) -> "Attachment":
+        return cls.of(kind, arrays, _WEIGHTS)
+
+    @classmethod
     def load(cls, path: Path) -> "Attachment":
         attachment = _alive.get(path.name) if path.is_file() else None
-        attachment = attachment or cls.of(path.name.rpartition("-")[0], load_arrays(path))
+        read = _load_weights if path.suffix == _WEIGHTS else load_arrays
+        attachment = attachment or cls.of(path.name.rpartition("-")[0], read(path), path.suffix)
         if attachment != path.name:
             raise UsageError(f"{path} is corrupt or edited")
         return attachment
 
     def write(self, file: BinaryIO) -> None:
-        np.savez(file, **self.arrays)  # type: ignore[arg-type]
+        if self.endswith(_WEIGHTS):
+            file.write(safetensors.numpy.save(dict(self.arrays)))
+        else:
+            np.savez(file, **self.arrays)  # type: ignore[arg-type]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Attachment.of, (self.rpartition("-")[0], dict(self.arrays))
+        return Attachment.of, (self.rpartition("-")[0], dict(self.arrays), Path(self).suffix)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -61,14 +71,28 @@ def names_attachment(value: Any) -> bool:
     return type(value) is str and bool(_FILE_NAME.fullmatch(value))
 
 
-def with_attachments(options: Any, folder: Path) -> Any:
-    """Stored options, with the arrays that they name read from the same folder."""
-    if not isinstance(options, dict):
-        return options
-    return {
-        name: Attachment.load(folder / value) if names_attachment(value) else value
-        for name, value in options.items()
-    }
+def with_attachments(stored: Any, folder: Path) -> Any:
+    """A stored value or nested tables, with the arrays that they name read from the same folder."""
+    if isinstance(stored, dict):
+        return {name: with_attachments(value, folder) for name, value in stored.items()}
+    return Attachment.load(folder / stored) if names_attachment(stored) else stored
+
+
+def attachments_in(value: Any) -> list[Attachment]:
+    if isinstance(value, Mapping):
+        return [each for inner in value.values() for each in attachments_in(inner)]
+    return [value] if isinstance(value, Attachment) else []
+
+
+def _load_weights(path: Path) -> dict[str, Array]:
+    try:
+        if path.stat().st_size > MAX_ARRAY_FILE_BYTES:
+            raise UsageError(f"{path}: it is over {MAX_ARRAY_FILE_BYTES // 10**9} GB")
+        return safetensors.numpy.load(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except (safetensors.SafetensorError, KeyError) as error:
+        raise UsageError(f"{path} is corrupt or edited ({error})") from None
 
 
 def load_arrays(path: Path) -> dict[str, Array]:

@@ -26,7 +26,9 @@ def count_cases(cases: Mapping[str, Array]) -> int:
     return max(map(len, cases.values()), default=1)
 
 
-def test_episodes(count: int, seed: int, cases: Cases) -> tuple[Array, dict[str, Array]]:
+def test_episodes(
+    count: int, seed: int, cases: Cases, purpose: Purpose = Purpose.TEST
+) -> tuple[Array, dict[str, Array]]:
     """The seeds and starts of at least `count` test episodes, in whole cycles through `cases`."""
     rows = {name: as_numbers(f"the cases of {name}", values) for name, values in cases.items()}
     lengths = {len(values) if values.ndim else 0 for values in rows.values()}
@@ -34,7 +36,7 @@ def test_episodes(count: int, seed: int, cases: Cases) -> tuple[Array, dict[str,
         raise UsageError("cases needs lists of one length, each with a row for every case")
     count = whole_number("episodes", count, 2, MAX_EPISODES)
     count += -count % count_cases(rows)
-    seeds = episode_seeds(Purpose.TEST, count, whole_number("the seed", seed, 0, MAX_SEED))
+    seeds = episode_seeds(purpose, count, whole_number("the seed", seed, 0, MAX_SEED))
     return seeds, {name: values[np.arange(count) % len(values)] for name, values in rows.items()}
 
 
@@ -61,9 +63,10 @@ def play_like(
     seed: int = 0,
     cases: Cases | None = None,
     side: str | None = None,
+    purpose: Purpose = Purpose.TEST,
 ) -> Outcome:
     """`play_test` in batches of the same game and options as `game`."""
-    seeds, starts = test_episodes(episodes, seed, cases or game.test_starts())
+    seeds, starts = test_episodes(episodes, seed, cases or game.test_starts(), purpose)
     fitting = MAX_BATCH_BYTES // 2 // game.world_bytes
     worlds = max(1, min(_BATCH_WORLDS, _BATCH_AGENTS // len(game.seats), fitting))
 

@@ -33,6 +33,9 @@ class NavigationConfig(GameConfig):
     crowding_penalty: float = option(
         1.0, "Scales what a robot too many in a target costs; 1 is the paper's", ge=0, le=100
     )
+    local_ratio: float = option(
+        0.0, "The share of a robot's reward that is its own, and not the team's", ge=0, le=1
+    )
     stall_limit: int | None = option(
         None, "End an episode when this many robots stall at once; the paper has 2", ge=1, le=256
     )
@@ -127,7 +130,7 @@ class NavigationConfig(GameConfig):
             Numbers("wheels", -1, 1, 2, labels=["left wheel", "right wheel"]),
             Numbers("speech"),
         ]
-        return {"robot": Role.of(self.n_robots, observes, acts)}
+        return {"robot": Role.of(self.n_robots, observes, acts, own_reward=self.local_ratio > 0)}
 
     def reference(self) -> Self:
         return self if self.physics else self.model_copy(update={"physics": "pymunk"})

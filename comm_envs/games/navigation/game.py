@@ -180,6 +180,6 @@ class PioneerNavigation(BatchEnv):
             self.streams,
             self._playing,
             self.observation_rows,
-            self.reward_row,
+            self.reward_rows,
             self.flag_rows,
         )

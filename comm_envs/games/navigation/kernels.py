@@ -64,7 +64,8 @@ def advance(
         live = load(playing, first)
         if not any_lane(live):
             if phases & SETTLE:
-                store(rewards, first, full_like(load(rewards, first), 0.0))
+                for row in range(len(rewards)):
+                    store(rewards, (row, first), full_like(load(rewards, (row, first)), 0.0))
             continue
         if phases & DRIVE:
             if rules.motor_noise:
@@ -77,7 +78,7 @@ def advance(
             add_noise(rules, observations, streams, first, playing)
             inside, excess = occupy(rules, robots, targets, observations, first, live)
             if phases & SETTLE:
-                settle(rules, robots, inside, excess, steps, rewards, flags, first, live)
+                settle(rules, robots, targets, inside, excess, steps, rewards, flags, first, live)
 
 
 @kernel

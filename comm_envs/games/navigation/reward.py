@@ -18,6 +18,25 @@ from comm_envs.games.navigation.world import (
 
 
 @helper
+def _is_within(
+    rules: Rules, robots: Array, targets: Array, robot: int, target: int, first: int
+) -> Lanes:
+    dx = load(robots, (robot, X, first)) - load(targets, (target, X, first))
+    dy = load(robots, (robot, Y, first)) - load(targets, (target, Y, first))
+    return where(dx * dx + dy * dy <= rules.target_radius**2, 1.0, 0.0)
+
+
+@helper
+def _excess(robots: Array, targets: Array, count: Lanes) -> Lanes:
+    return maximum(count - len(robots) // len(targets), 0.0)
+
+
+@helper
+def _earnings(rules: Rules, inside: Lanes, excess: Lanes) -> Lanes:
+    return inside * 0.5 - excess * (2.0 * rules.crowding_penalty)
+
+
+@helper
 def occupy(
     rules: Rules, robots: Array, targets: Array, observations: Array, first: int, live: Lanes
 ) -> tuple[Lanes, Lanes]:
@@ -26,16 +45,14 @@ def occupy(
     for target in range(len(targets)):
         count = full_like(inside, 0.0)
         for robot in range(len(robots)):
-            dx = load(robots, (robot, X, first)) - load(targets, (target, X, first))
-            dy = load(robots, (robot, Y, first)) - load(targets, (target, Y, first))
-            within = where(dx * dx + dy * dy <= rules.target_radius**2, 1.0, 0.0)
+            within = _is_within(rules, robots, targets, robot, target, first)
             count += within
             row = robot * FEATURES + ON_TARGET
             if target:
                 within = maximum(within, load(observations, (row, first)))
             observe(observations, row, first, live, within)
         inside += count
-        excess += maximum(count - len(robots) // len(targets), 0.0)
+        excess += _excess(robots, targets, count)
     return inside, excess
 
 
@@ -55,9 +72,29 @@ def _stalled(rules: Rules, robots: Array, first: int) -> Lanes:
 
 
 @helper
+def _pay_robots(
+    rules: Rules, robots: Array, targets: Array, rewards: Array, first: int, steps_paid: Lanes
+) -> None:
+    """Those in a target share its earnings equally, so the robots' mean is the team's reward."""
+    own = steps_paid * rules.local_ratio
+    for robot in range(len(robots)):
+        shared = load(rewards, (0, first)) * (1.0 - rules.local_ratio)
+        store(rewards, (1 + robot, first), shared + own * 0.5)
+    for target in range(len(targets)):
+        count = full_like(steps_paid, 0.0)
+        for robot in range(len(robots)):
+            count += _is_within(rules, robots, targets, robot, target, first)
+        part = own * _earnings(rules, count, _excess(robots, targets, count)) / maximum(count, 1.0)
+        for robot in range(len(robots)):
+            earned = part * _is_within(rules, robots, targets, robot, target, first)
+            store(rewards, (1 + robot, first), load(rewards, (1 + robot, first)) + earned)
+
+
+@helper
 def settle(
     rules: Rules,
     robots: Array,
+    targets: Array,
     inside: Lanes,
     excess: Lanes,
     steps: Array,
@@ -69,14 +106,16 @@ def settle(
     """Count the step, pay for it, and end the episodes that are over."""
     taken = load(steps, first) + where(live, 1.0, 0.0)
     store(steps, first, taken)
-    reward = (inside * 0.5 - excess * (2.0 * rules.crowding_penalty)) / len(robots) + 0.5
+    reward, steps_paid = _earnings(rules, inside, excess) / len(robots) + 0.5, where(live, 1.0, 0.0)
     ended = live & (taken >= rules.max_cycles)
     store(flags, (TRUNCATED, first), load(flags, (TRUNCATED, first)) | ended)
     if rules.stall_limit:
         cut_off = live & ~ended & (_stalled(rules, robots, first) >= rules.stall_limit)
-        reward = where(cut_off, reward * (rules.max_cycles + 1.0 - taken), reward)
+        steps_paid = where(cut_off, rules.max_cycles + 1.0 - taken, steps_paid)
         store(flags, (TERMINATED, first), load(flags, (TERMINATED, first)) | cut_off)
         ended = ended | cut_off
-    store(rewards, first, where(live, reward, 0.0))
+    store(rewards, (0, first), where(live, reward * steps_paid, 0.0))
+    if rules.local_ratio:
+        _pay_robots(rules, robots, targets, rewards, first, steps_paid)
     solved = ended & (inside - excess >= len(robots))
     store(flags, (SUCCESS, first), load(flags, (SUCCESS, first)) | solved)

@@ -35,6 +35,7 @@ class Rules(NamedTuple):
     hearing_noise: float
     beacon: float
     crowding_penalty: float
+    local_ratio: float
 
     @classmethod
     def of(cls, config: NavigationConfig) -> Self:

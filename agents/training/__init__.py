@@ -1,0 +1,1 @@
+"""Recurrent PPO as a learner. Only `settings` can be imported without PyTorch."""

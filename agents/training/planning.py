@@ -1,0 +1,109 @@
+"""Why a setting of PPO has its value. Each of these overrides those before it:
+
+1. the default in `TrainingSettings`;
+2. the game's preset, or else the neutral one, in `agents/presets`;
+3. the schedule, stretched or shrunk to the budget;
+4. what the user gives.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from agents.learner import Plan, without_useless
+from agents.models.registry import require_torch
+from agents.task import Task
+from agents.training.channels import open_channels
+from agents.training.settings import TrainingSettings
+from comm_envs.core.batch import BatchEnv
+from comm_envs.errors import UsageError
+
+MAX_SEGMENT_BYTES = 3 * 10**9
+_CRITIC_VALUES = 400  # that a critic keeps of each agent's step
+
+
+def make_plan(
+    task: Task, algorithm: str, given: Mapping[str, Any], generations: int | None, is_stored: bool
+) -> Plan:
+    if not is_stored:
+        require_torch()
+    defaults = dict(task.preset.training_defaults(given))
+    usual = defaults.pop("generations")
+    settings = TrainingSettings.parse(defaults | dict(given), f"{algorithm} setting")
+    life = usual - (defaults.get("tryouts", 1) - 1) * settings.tryout_length
+    if "anneal" in given or "tryout_length" in given:
+        life = settings.anneal if "anneal" in given else max(usual, settings.tryout_length)
+    usual = life + (settings.tryouts - 1) * settings.tryout_length
+    generations = generations or usual
+    settings = settings.model_copy(update=_fitted(settings, generations, usual, given))
+    if not is_stored:
+        _check(task, settings)
+    changed = {} if is_stored else given
+    values = without_useless(task, settings, useless_settings(task), changed)
+    return Plan(generations, values | {"model": settings.model.lower()})
+
+
+def _fitted(
+    settings: TrainingSettings, generations: int, usual: int, given: Mapping[str, Any]
+) -> dict[str, int]:
+    """A smaller budget first drops tryouts, and then shortens the one that is left."""
+    tryouts, length = settings.tryouts, settings.tryout_length
+    life = usual - (tryouts - 1) * length
+    if "tryouts" not in given:
+        tryouts = max(1, min(tryouts, 1 + (generations - life) // length))
+    elif "tryout_length" not in given:
+        length = max(1, min(length, length * generations // usual))
+    anneal = max(1, generations - (tryouts - 1) * length)
+    fitted = {
+        "tryouts": tryouts,
+        "tryout_length": length,
+        "anneal": anneal,
+        "warm_up": round(settings.warm_up * anneal / life),
+    }
+    return {name: value for name, value in fitted.items() if name not in given}
+
+
+def _check(task: Task, settings: TrainingSettings) -> None:
+    from agents.models.policy import new_actors
+
+    if settings.minibatches > settings.worlds:
+        raise UsageError(f"{settings.worlds} worlds cannot make {settings.minibatches} minibatches")
+    if settings.worlds % settings.repeats:
+        raise UsageError(f"{settings.worlds} worlds do not divide among {settings.repeats} repeats")
+    if settings.segment < (task.config.episode_steps or math.inf):
+        if settings.repeats > 1:
+            raise UsageError("setting repeats needs a segment that holds a whole episode")
+        if settings.discount == 1:
+            raise UsageError("a discount of 1 needs a segment that holds a whole episode")
+    values = 2 * task.sample.state_space.shape[0]
+    for actor in new_actors(task, settings.design, 0).values():
+        shape = actor.shape
+        own = 4 * shape.inputs + 8 * shape.outputs + 12 * max(shape.hidden, actor.model.memory_size)
+        values += actor.agents * (own + _CRITIC_VALUES + task.sample.state_space.shape[0])
+    if settings.worlds * settings.segment > (most := MAX_SEGMENT_BYTES // (4 * values)):
+        raise UsageError(
+            f"a segment may take {MAX_SEGMENT_BYTES // 10**9} GB, so here worlds times segment "
+            f"must be at most {most:,}; lower one of those settings"
+        )
+
+
+def useless_settings(task: Task) -> dict[str, str]:
+    """The settings that can do nothing in this game, each with the reason."""
+    useless = {}
+    if task.game.right_answers is BatchEnv.right_answers:
+        useless["answers"] = "which declares no right answers"
+    if not open_channels(task):
+        useless["speech_gradients"] = "where no gradient can find the speaker"
+    return useless
+
+
+def idle_settings(task: Task, settings: Mapping[str, Any]) -> list[str]:
+    """The settings that would matter in this game with other options or settings."""
+    is_idle = {
+        "tryout_length": settings["tryouts"] == 1,
+        "central_critic": settings["repeats"] > 1,
+        "gae": settings["repeats"] > 1,
+        "hidden": settings["model"] == "positional",
+        "warm_up": not task.preset.warm_up_options(0.0),
+    }
+    return [name for name in settings if is_idle.get(name)]
