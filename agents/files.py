@@ -110,9 +110,9 @@ def write_atomically(path: Path, content: str | bytes | Attachment) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
-def write_attachments(folder: Path, options: Mapping[str, Any], twin: Path | None = None) -> None:
-    """Store the arrays that options hold, unless they are there. A `twin` folder shares its own."""
-    for value in attachments_in(options):
+def write_attachments(folder: Path, tables: Mapping[str, Any], twin: Path | None = None) -> None:
+    """Store the arrays that tables hold, unless they are there. A `twin` folder shares its own."""
+    for value in attachments_in(tables):
         if not (folder / value).exists():
             folder.mkdir(parents=True, exist_ok=True)
             if twin:

@@ -21,7 +21,7 @@ ATTRIBUTE, SIGNAL, NAVIGATION = "AttributeGame-v0", "SignalGame-v0", "PioneerNav
 
 STUDIES = {  # the game, the number of seeds, options and settings
     "attributes": (ATTRIBUTE, 10, LARGE, {}),
-    "attributes-gru": (ATTRIBUTE, 3, LARGE, {"model": "gru"}),
+    "attributes-gru": (ATTRIBUTE, 2, LARGE, {"model": "gru"}),
     "attributes-without-speech-gradients": (ATTRIBUTE, 3, LARGE, {"speech_gradients": False}),
     "attributes-without-central-critic": (ATTRIBUTE, 3, LARGE, {"central_critic": False}),
     "rare-value": (ATTRIBUTE, 10, LARGE | {"held_out": RARE}, {}),
@@ -30,9 +30,10 @@ STUDIES = {  # the game, the number of seeds, options and settings
     "noise-0.5": (SIGNAL, 10, LIMITED | {"noise": 0.5}, {}),
     "noise-1": (SIGNAL, 10, LIMITED | {"noise": 1.0}, {}),
     "robots": (NAVIGATION, 10, {}, {}),
-    "robots-without-speech-gradients": (NAVIGATION, 4, {}, {"speech_gradients": False}),
-    "robots-without-central-critic": (NAVIGATION, 4, {}, {"central_critic": False}),
+    "robots-without-speech-gradients": (NAVIGATION, 3, {}, {"speech_gradients": False}),
+    "robots-without-central-critic": (NAVIGATION, 3, {}, {"central_critic": False}),
 }
+FIRST_SEED = 10  # tuning used others
 QUICK_EPISODES = 20_000  # for the games of one message; robots keep their run's own test
 
 
@@ -52,7 +53,12 @@ def figures(folder: Path) -> dict[str, float]:
 
 def study(name: str, out: Path, jobs: int | None = None) -> None:
     env, seeds, options, settings = STUDIES[name]
-    plan = {"env": env, "seeds": seeds, "options": options, "settings": settings}
+    plan = {
+        "env": env,
+        "seeds": list(range(FIRST_SEED, FIRST_SEED + seeds)),
+        "options": options,
+        "settings": settings,
+    }
     rows = agents.sweep(plan | {"algorithm": "ppo"}, out / name, jobs).rows
     runs = [figures(out / name / "runs" / row["run"]) for row in rows]
     seconds = json.loads((out / name / "timing.json").read_text())["cpu_seconds"] / seeds

@@ -14,6 +14,7 @@ import comm_envs
 from agents.studies.sweep import _planned
 
 ROOT = Path(__file__).parents[1]
+OPTIONAL = {"stable_baselines3": "stable_baselines3", "agents.train(": "torch"}
 every_page = pytest.mark.parametrize(
     "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
 )
@@ -48,7 +49,8 @@ def test_a_page_works(page, tmp_path, monkeypatch):
         (_planned if "grid" in config else agents.make_spec)(config)
     names = {}
     for code in blocks(page, "python"):
-        if "stable_baselines3" not in code or importlib.util.find_spec("stable_baselines3"):
+        needed = [name for sign, name in OPTIONAL.items() if sign in code]
+        if all(map(importlib.util.find_spec, needed)):
             exec(code, names)
 
 

@@ -6,6 +6,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from games import SIGNAL
 from hypothesis import given
@@ -33,6 +34,8 @@ JSON_FILES = [name for name in READERS if name.endswith(".json")]
 
 @pytest.mark.parametrize("sample", RUNS, ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_every_released_format_opens_and_resumes(sample, tmp_path):
+    if any(sample.glob("*.safetensors")):
+        pytest.importorskip("torch")
     folder = shutil.copytree(sample, tmp_path / "run")
     summary, history = stored.read_summary(folder), stored.read_history(folder)
     name = summary["test"]["score_name"]
@@ -41,10 +44,9 @@ def test_every_released_format_opens_and_resumes(sample, tmp_path):
     )
     longer = summary["generations"] + 2
     assert agents.resume(folder, generations=longer)["generations"] == longer
-    assert (
-        stored.read_history(folder)["mean_fitness"][:-2].tolist()
-        == history["mean_fitness"].tolist()
-    )
+    for column, values in stored.read_history(folder).items():
+        if column != "champion_fitness":  # in format 1 it included the success bonus
+            np.testing.assert_array_equal(values[:-2], history[column])
 
 
 def test_a_ga_run_of_format_1_goes_on_with_the_method_that_began_it(tmp_path):

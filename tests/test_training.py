@@ -297,6 +297,7 @@ def test_a_sweep_on_dask_equals_a_local_one(tmp_path):
         (SIGNAL, {"worlds": 10, "repeats": 4}, "do not divide"),
         (SIGNAL, {"worlds": 2, "minibatches": 4}, "cannot make"),
         (SIGNAL, {"bumps": 1}, "bumps"),
+        (SIGNAL, {"start_from": "nowhere"}, "no run folder"),
         (NAVIGATION, {"repeats": 2}, "whole episode"),
         (NAVIGATION, {"discount": 1}, "whole episode"),
         (NAVIGATION, {"answers": False}, "no right answers"),
@@ -324,3 +325,24 @@ def test_the_schedule_fits_the_budget(generations):
     tried = (settings["tryouts"] - 1) * settings["tryout_length"]
     assert tried + settings["anneal"] == generations
     assert settings["tryouts"] == 1 or settings["anneal"] >= settings["tryout_length"]
+
+
+def test_training_goes_on_from_a_saved_team(cli, tmp_path):
+    first = trained(SIGNAL, 2, CLASSES, model="gru", hidden=16, learning_rate=0.02).team()
+    first.save(tmp_path / "first.json")
+    settings = TINY | {"start_from": str(tmp_path / "first.json"), "learning_rate": 1e-12}
+    request = {"generations": 1, "options": CLASSES | {"noise": 0.01}, "settings": settings}
+    agents.train(SIGNAL, tmp_path / "run", **request)
+    swept = agents.sweep({"env": SIGNAL, "algorithm": "ppo", "seeds": 1, **request}, "sweep", 1)
+    assert "only train" in cli("evolve", SIGNAL, "--algorithm=es", "--tune=start_from=run")[2]
+    assert "only evolve" in cli("train", SIGNAL, "--tune=start_from=referential")[2]
+    assert "do not fit" in cli("train", SIGNAL, "--tune=start_from=run")[2]
+    for path in (tmp_path / "first.json", *tmp_path.glob("weights-*")):
+        path.unlink()
+    gc.collect()
+    agents.resume(tmp_path / "run", generations=2)
+    folder = tmp_path / "sweep/runs" / swept.rows[0]["run"]
+    assert cli("train", "--config", folder / "config.json", "--out", "again")[0] == 0
+    for team in map(agents.load, ("run", "again")):
+        for key, weights in first.weights.arrays.items():
+            np.testing.assert_allclose(team.weights.arrays[key], weights, atol=1e-8)

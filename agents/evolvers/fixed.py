@@ -42,7 +42,11 @@ class FixedSettings(EvolverSettings):
     @classmethod
     def _as_networks(cls, team: Any) -> Any:
         """The run's config keeps the networks themselves, so that it needs no other file."""
-        return load(team).networks if isinstance(team, str | os.PathLike) else team
+        if not isinstance(team, str | os.PathLike):
+            return team
+        if not (networks := load(team).networks):
+            raise UsageError("start_from names a trained team, which only train can go on from")
+        return networks
 
     @field_validator("hidden", mode="before")
     @classmethod

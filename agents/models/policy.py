@@ -12,6 +12,7 @@ from agents.models.actor import Actor
 from agents.models.registry import Design
 from agents.task import Task
 from comm_envs.core.arrays import Array, ByRole, Mask
+from comm_envs.core.attachments import Attachment
 from comm_envs.errors import UsageError
 
 _global_generator = threading.Lock()
@@ -36,9 +37,19 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def new_actors(task: Task, design: Design, seed: int) -> dict[str, Actor]:
+def new_actors(
+    task: Task, design: Design, seed: int, start: Attachment | None = None
+) -> dict[str, Actor]:
+    """Networks to train. Those from a `start` are deaf if the task is, whatever they were."""
     with seeded(seed):
-        return {role: Actor(task, role, design) for role in task.wirings}
+        actors = {role: Actor(task, role, design) for role in task.wirings}
+    if start:
+        own = {key: each for key, each in start.arrays.items() if key.split(".")[0] in actors}
+        scales = [actor.scales.clone() for actor in actors.values()]
+        load_arrays(actors, own)
+        for actor, fresh in zip(actors.values(), scales, strict=True):
+            actor.scales.copy_(torch.where((actor.scales == 0) | (fresh == 0), fresh, actor.scales))
+    return actors
 
 
 def as_tensor(array: Array) -> Tensor:

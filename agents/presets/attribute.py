@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agents.networks.network import Activation
-from agents.presets.neutral import Preset
+from agents.presets.neutral import Preset, whole_episodes
 from comm_envs.core.arrays import Array
 from comm_envs.core.rollout import Outcome
 from comm_envs.games.attribute.config import AttributeConfig
@@ -30,28 +30,25 @@ class AttributePreset(Preset):
         return super().defaults(algorithm, given) | shared | own
 
     def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        defaults = super().training_defaults(given) | {"segment": self.config.episode_steps}
-        defaults |= {"discount": 1.0, "gae": 1.0}
-        if str(given.get("model", "positional")).lower() != "positional":
-            return defaults | {"generations": 60, "hidden": 128, "entropy": 0.0}
-        defaults |= {"model": "positional", "optimizer": "adam", "learning_rate": 0.2, "entropy": 0}
+        defaults = whole_episodes(self.config.episode_steps) | {"entropy": 0.0}
+        if str(given.get("model", "positional")).lower() == "positional":
+            rate = 0.14 if self._length_pressure else 0.2
+            defaults |= {"model": "positional", "optimizer": "adam", "learning_rate": rate}
+        else:
+            defaults |= {"anneal": 60, "hidden": 128}
         if self.config.pool.weights is not None:  # rare objects must come up often enough
-            defaults |= {"generations": 24, "updates": 200, "validation_episodes": 8192}
-        if pressure := self._length_pressure:
-            warm_up = defaults["generations"] * 9 // 10
-            defaults |= {
-                "learning_rate": 0.12,
-                "entropy": round(0.45 * pressure, 3),
-                "repeats": 4,
-                "warm_up": warm_up,
-            }
+            defaults |= {"anneal": 16, "updates": 200, "validation_episodes": 8192}
+        if self._length_pressure:
+            defaults |= {"entropy": round(self._length_pressure, 2), "repeats": 2}
+        if self.warm_up_options(0.0):
+            defaults["warm_up"] = defaults["anneal"] * 9 // 10
         return defaults
 
     @property
     def _length_pressure(self) -> float:
         """A symbol must cost a fair part of the cross-entropy that it can save, or none is cut."""
         config = self.config
-        return 0.12 * math.log(config.alphabet) if config.stop_symbol and config.length_cost else 0
+        return 0.19 * math.log(config.alphabet) if config.stop_symbol and config.length_cost else 0
 
     def warm_up_options(self, progress: float) -> Mapping[str, Any]:
         pressure = self._length_pressure

@@ -70,13 +70,14 @@ def _as_beacon(network: Network) -> Network:
 class NavigationPreset(Preset):
     batch_worlds = 1024  # few enough to stay in a core's own cache
     solved_share = 0.5
+    could_go_on = True
     config: NavigationConfig
 
     def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
         return _SHARED | _DEFAULTS.get(algorithm, {})
 
     def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        schedule = {"generations": 16, "updates": 250, "warm_up": 10, "learning_rate": 0.002}
+        schedule = {"anneal": 22, "updates": 250, "warm_up": 13, "learning_rate": 0.002}
         return schedule | {"hidden": 32, "worlds": 128, "entropy": 0.004}
 
     def warm_up_options(self, progress: float) -> Mapping[str, Any]:

@@ -35,6 +35,8 @@ class Preset:
     """Whether a run stops, and is solved, once its champion fails no episode."""
     solved_share: ClassVar[float] = 0.9
     """Otherwise, the share of test episodes that a solved run's champion succeeds in."""
+    could_go_on: ClassVar[bool] = False
+    """Whether truncation only cuts short a steady task, whose later rewards PPO should expect."""
 
     def __init__(self, config: Any) -> None:
         self.config = config
@@ -44,11 +46,9 @@ class Preset:
         return _EVOLUTION | _DEFAULTS.get(algorithm, {})
 
     def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """`generations` and the settings of PPO, beside those that are `given`."""
+        """The settings of PPO, beside those that are `given`. `anneal` sets a run's length."""
         steps = self.config.episode_steps
-        if steps and steps <= _LONGEST_WHOLE_EPISODE:
-            return {"generations": 20, "segment": steps, "discount": 1.0, "gae": 1.0}
-        return {"generations": 40}
+        return whole_episodes(steps) if steps and steps <= _LONGEST_WHOLE_EPISODE else {}
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         """Changes to neat-python's settings as `evolvers/neat/settings.py` has them."""
@@ -97,6 +97,11 @@ class Preset:
     def as_saved(self, networks: dict[str, Network]) -> dict[str, Network]:
         """A champion without the weights that these options left free to drift."""
         return networks
+
+
+def whole_episodes(steps: int) -> dict[str, Any]:
+    """The settings of PPO for a segment that is one episode."""
+    return {"anneal": 20, "segment": steps, "discount": 1.0, "gae": 1.0}
 
 
 def _within_one(values: Array, space: Box) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.networks.network import Activation
 from agents.networks.wiring import Style
-from agents.presets.neutral import Preset
+from agents.presets.neutral import Preset, whole_episodes
 from comm_envs.core.arrays import Array
 from comm_envs.core.rollout import Outcome
 from comm_envs.games.signaling.config import ChannelConfig, SignalConfig
@@ -70,20 +70,15 @@ class SignalingPreset(Preset):
 
     def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
         config = self.config
-        defaults = super().training_defaults(given) | {"entropy": 0.0}
+        defaults = whole_episodes(config.window) | {"entropy": 0.0}
         if isinstance(config, SignalConfig) and not len(config.pool.held_out):
             defaults["bumps"] = config.size + 1  # one for each concept, so that none merge
-        model = "gru" if config.receiver_sees() else "positional"  # candidates must be compared
-        if str(given.get("model", model)).lower() != "positional":
-            return defaults
-        defaults |= {"model": "positional", "optimizer": "adam", "learning_rate": 0.03}
         if config.noise:  # the distances between signals are settled early
-            defaults |= {
-                "generations": 40,
-                "tryouts": 6,
-                "tryout_length": 5,
-                "validation_episodes": 16_384,
-            }
+            defaults |= {"anneal": 15, "tryouts": 6, "tryout_length": 5}
+            defaults["validation_episodes"] = 16_384
+        model = "gru" if config.receiver_sees() else "positional"  # candidates must be compared
+        if str(given.get("model", model)).lower() == "positional":
+            defaults |= {"model": "positional", "optimizer": "adam", "learning_rate": 0.03}
         return defaults
 
     def neat_defaults(self, role: str) -> dict[str, Any]:

@@ -63,6 +63,10 @@ def remake(name: str) -> None:
     team = load(work / folder)
     team.origin["command"] = " && ".join(commands)
     team.save(PRETRAINED / f"{name}.json")
+    named = "".join(path.read_text() for path in PRETRAINED.glob("*.json"))
+    for weights in PRETRAINED.glob("*.safetensors"):
+        if weights.name not in named:
+            weights.unlink()
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def evolve(
     _require_unused(folder)
     with owning(folder):
         _require_unused(folder)  # another process may have been quicker
-        write_attachments(folder, run.spec.options)
+        write_attachments(folder, vars(run.spec))
         stored.write_files(folder, {stored.CONFIG: stored.config_text(run.spec)})
         return _complete(folder, run, progress)
 

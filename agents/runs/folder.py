@@ -49,8 +49,7 @@ def config_text(spec: RunSpec) -> str:
 
 
 def _spec_in(folder: Path, request: dict[str, Any], format_version: int) -> RunSpec:
-    options = with_attachments(request.get("options", {}), folder)
-    return upgraded_spec(request | {"options": options}, format_version)
+    return upgraded_spec(with_attachments(request, folder), format_version)
 
 
 def read_config(path: Path) -> RunSpec:

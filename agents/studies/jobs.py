@@ -94,8 +94,8 @@ class Runner:
                 config
             )  # its format tells which version began the cell
         files[stored.SUMMARY] = stored.summary_text(files[stored.CONFIG], result.summary)
-        write_attachments(self.out, spec.options)
-        write_attachments(self.folder(name), spec.options, twin=self.out)
+        write_attachments(self.out, vars(spec))
+        write_attachments(self.folder(name), vars(spec), twin=self.out)
         stored.write_files(self.folder(name), files)
         self.finished.add(name)
 

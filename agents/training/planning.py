@@ -13,8 +13,10 @@ from typing import Any
 from agents.learner import Plan, without_useless
 from agents.models.registry import require_torch
 from agents.task import Task
+from agents.team import Team, TrainedTeam, load
 from agents.training.channels import open_channels
 from agents.training.settings import TrainingSettings
+from comm_envs.core.attachments import Attachment
 from comm_envs.core.batch import BatchEnv
 from comm_envs.errors import UsageError
 
@@ -27,45 +29,58 @@ def make_plan(
 ) -> Plan:
     if not is_stored:
         require_torch()
-    defaults = dict(task.preset.training_defaults(given))
-    usual = defaults.pop("generations")
-    settings = TrainingSettings.parse(defaults | dict(given), f"{algorithm} setting")
-    life = usual - (defaults.get("tryouts", 1) - 1) * settings.tryout_length
-    if "anneal" in given or "tryout_length" in given:
-        life = settings.anneal if "anneal" in given else max(usual, settings.tryout_length)
-    usual = life + (settings.tryouts - 1) * settings.tryout_length
-    generations = generations or usual
-    settings = settings.model_copy(update=_fitted(settings, generations, usual, given))
+    given = _with_start(given)
+    defaults = task.preset.training_defaults(given)
+    settings = TrainingSettings.parse(defaults | given, f"{algorithm} setting")
+    generations = generations or _usual_generations(settings)
+    settings = settings.model_copy(update=_fitted(settings, generations, given))
     if not is_stored:
-        _check(task, settings)
-    changed = {} if is_stored else given
-    values = without_useless(task, settings, useless_settings(task), changed)
+        _check(task, settings, generations)
+    values = without_useless(task, settings, useless_settings(task), {} if is_stored else given)
     return Plan(generations, values | {"model": settings.model.lower()})
 
 
+def _with_start(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A run keeps its own copy of the weights that it starts from."""
+    start: Any = given.get("start_from")
+    if isinstance(start, Attachment) or str(start).lower() == "none":
+        return dict(given)
+    team = start if isinstance(start, Team) else load(start)
+    if not isinstance(team, TrainedTeam):
+        raise UsageError("start_from names an evolved team, which only evolve can go on from")
+    weights = Attachment.of_weights("start", team.weights.arrays)
+    return {**team.design.as_dict(), "warm_up": 0, **given, "start_from": weights}
+
+
+def _usual_generations(settings: TrainingSettings) -> int:
+    if settings.tryouts == 1:
+        return settings.anneal
+    length = settings.tryout_length
+    return (settings.tryouts - 1) * length + max(settings.anneal, length)
+
+
 def _fitted(
-    settings: TrainingSettings, generations: int, usual: int, given: Mapping[str, Any]
+    settings: TrainingSettings, generations: int, given: Mapping[str, Any]
 ) -> dict[str, int]:
     """A smaller budget first drops tryouts, and then shortens the one that is left."""
     tryouts, length = settings.tryouts, settings.tryout_length
-    life = usual - (tryouts - 1) * length
     if "tryouts" not in given:
-        tryouts = max(1, min(tryouts, 1 + (generations - life) // length))
-    elif "tryout_length" not in given:
-        length = max(1, min(length, length * generations // usual))
+        tryouts = max(1, min(tryouts, 1 + (generations - max(settings.anneal, length)) // length))
+    elif "tryout_length" not in given and tryouts > 1:
+        length = max(1, min(length, length * generations // _usual_generations(settings)))
     anneal = max(1, generations - (tryouts - 1) * length)
-    fitted = {
-        "tryouts": tryouts,
-        "tryout_length": length,
-        "anneal": anneal,
-        "warm_up": round(settings.warm_up * anneal / life),
-    }
+    warm_up = round(settings.warm_up * anneal / settings.anneal)
+    fitted = {"tryouts": tryouts, "tryout_length": length, "anneal": anneal, "warm_up": warm_up}
     return {name: value for name, value in fitted.items() if name not in given}
 
 
-def _check(task: Task, settings: TrainingSettings) -> None:
+def _check(task: Task, settings: TrainingSettings, generations: int) -> None:
     from agents.models.policy import new_actors
 
+    if settings.tryouts > 1 and (tried := settings.tryouts * settings.tryout_length) > generations:
+        raise UsageError(
+            f"these tryouts take {tried:,} generations, and the run has {generations:,}"
+        )
     if settings.minibatches > settings.worlds:
         raise UsageError(f"{settings.worlds} worlds cannot make {settings.minibatches} minibatches")
     if settings.worlds % settings.repeats:
@@ -76,7 +91,7 @@ def _check(task: Task, settings: TrainingSettings) -> None:
         if settings.discount == 1:
             raise UsageError("a discount of 1 needs a segment that holds a whole episode")
     values = 2 * task.sample.state_space.shape[0]
-    for actor in new_actors(task, settings.design, 0).values():
+    for actor in new_actors(task, settings.design, 0, settings.start_from).values():
         shape = actor.shape
         own = 4 * shape.inputs + 8 * shape.outputs + 12 * max(shape.hidden, actor.model.memory_size)
         values += actor.agents * (own + _CRITIC_VALUES + task.sample.state_space.shape[0])

@@ -65,7 +65,9 @@ class Unroll:
     def __init__(
         self, players: Players, memories: Mapping[str, Tensor], remembers: bool = False
     ) -> None:
-        (self._actors, self._channels, self._guesses), self._remembers = players, remembers
+        self._actors, self._channels, guesses = players
+        self._unspoken_guesses = guesses.keys() - {speech.path for speech, _ in self._channels}
+        self._remembers = remembers
         self.memories = dict(memories)
         self.outputs: list[ByField] = []
         self.remembered: list[dict[str, Tensor]] = []
@@ -75,10 +77,8 @@ class Unroll:
     def step(self, moment: Moment) -> ByField:
         observations = dict(moment.observations)
         if self._previous and not self._previous.answers:
-            for path in self._guesses.keys() - {
-                speech.path for speech, _ in self._channels
-            }:  # which frees most of a wide guess's memory
-                del self.outputs[-1][path]
+            for path in self._unspoken_guesses:
+                del self.outputs[-1][path]  # which frees most of a wide guess's memory
         if self._previous and torch.is_grad_enabled():
             for speech, heard in self._channels:
                 head, path = self._actors[speech.role].heads[speech.path], speech.path
@@ -129,9 +129,10 @@ class Arena:
         players: Players,
         settings: TrainingSettings,
         seed: int,
-        opponent: Policy | None,
+        opponent: Policy | None = None,
+        could_go_on: bool = False,
     ) -> None:
-        self._env, self._players = env, players
+        self._env, self._players, self._could_go_on = env, players, could_go_on
         self._actors, self._channels, self._guesses = players
         self._settings, self._seed, self._opponent = settings, seed, opponent
         self._segments = 0
@@ -198,7 +199,7 @@ class Arena:
         moment.rewards = {role: as_tensor(env.agent_rewards[role]) for role in self._actors}
         self._until_cut -= 1
         is_over = finished | (self._until_cut == 0)
-        is_last = finished if self._is_episodic else env.terminated.copy()
+        is_last = env.terminated.copy() if self._could_go_on and not self._is_episodic else finished
         moment.is_last, moment.is_cut = map(torch.from_numpy, (is_last, is_over & ~is_last))
         if self._guesses and finished.any():
             answers: dict[str, Array] = env.right_answers()

@@ -1,6 +1,6 @@
 """The settings of PPO. A game's preset overrides these defaults, and the user overrides both."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from agents.models.registry import Design
 from comm_envs.core.options import option
@@ -37,6 +37,7 @@ class TrainingSettings(Design):
     answers: bool = option(True, "In games with answers: teach guesses by cross-entropy")
     central_critic: bool = option(True, "Show the critic the game's state, or only an agent's own")
     warm_up: int = option(0, "Generations in the game's curriculum", ge=0)
+    start_from: Any = option(None, "A trained team to go on from, with its model and no warm-up")
     tryouts: int = option(1, "Searches that are begun, of which the best goes on", ge=1, le=1000)
     tryout_length: int = option(10, "Generations that each of several tryouts gets", ge=1)
     validation_episodes: int = option(

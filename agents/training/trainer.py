@@ -26,6 +26,7 @@ from comm_envs.core.arrays import Array
 from comm_envs.core.policy import Policy
 
 _CLIP = 0.2
+_CALM = 0.85  # the share of the entropy bonus that an episode loses by being understood
 _REUSED_BYTES = 30 << 20
 
 _Errors = dict[str, dict[int, Tensor]]
@@ -56,7 +57,7 @@ class Trainer:
         self._task, self._settings, self._opponent = task, settings, opponent
         self._channels = open_channels(task) if settings.speech_gradients else []
         self._guesses = {field.path: field for field in task.guesses if settings.answers}
-        self.actors = actors = new_actors(task, settings.design, seed)
+        self.actors = actors = new_actors(task, settings.design, seed, settings.start_from)
         self._players = Players(actors, self._channels, self._guesses)
         self._sampled = {
             role: paths
@@ -85,7 +86,7 @@ class Trainer:
         # Once it has seen a block this large freed, glibc keeps each update's memory for the next.
         torch.empty(_REUSED_BYTES, dtype=torch.uint8)
         env, opponent = self._task.game(config, settings.worlds), copy.deepcopy(self._opponent)
-        arena = Arena(env, self._players, settings, seed, opponent)
+        arena = Arena(env, self._players, settings, seed, opponent, self._task.preset.could_go_on)
         for update in range(settings.updates):
             self._update(arena, max(0.0, 1 - (age + update / settings.updates) / settings.anneal))
         weights = nn.ModuleList(self._modules.values()).parameters()
@@ -194,7 +195,12 @@ class Trainer:
             played, gains, returns = targets[role]
             ratio = (own.log_probs - played).exp()
             gained = torch.minimum(ratio * gains, ratio.clamp(1 - _CLIP, 1 + _CLIP) * gains)
-            loss = -gained - self._settings.entropy * share_left * own.entropies
+            bonus = self._settings.entropy * share_left * own.entropies
+            if missed := list(errors.get(self._side(role), {}).values()):
+                # Or two meanings that share a message would keep it: no other is understood yet.
+                understood = (-torch.stack(missed).sum(0)).exp().detach()[:, None]
+                bonus = bonus * (1 - _CALM * understood)
+            loss = -gained - bonus
             if role in self._critics:
                 loss = (
                     loss + ((own.values[:-1] - returns) / self._critics[role].units()[1]).square()
