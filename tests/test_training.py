@@ -16,6 +16,7 @@ import safetensors.numpy
 import agents
 import comm_envs
 from agents.runs.folder import read_history
+from agents.runs.spec import as_request
 from comm_envs.errors import UsageError
 
 torch = pytest.importorskip("torch")
@@ -346,3 +347,45 @@ def test_training_goes_on_from_a_saved_team(cli, tmp_path):
     for team in map(agents.load, ("run", "again")):
         for key, weights in first.weights.arrays.items():
             np.testing.assert_allclose(team.weights.arrays[key], weights, atol=1e-8)
+
+
+def test_a_start_is_scaled_to_the_new_ranges():
+    loud = trained(SIGNAL, 2, CLASSES | {"amplitude": "unlimited"}, learning_rate=0.1).team()
+    run = trained(SIGNAL, 1, CLASSES, start_from=loud, learning_rate=0.1)
+    assert scores(run.team())["intact"] == 1
+
+
+def test_a_schedule_follows_what_it_is_fitted_to():
+    def planned(env=NAVIGATION, **request):
+        return agents.make_spec({"env": env, "algorithm": "ppo", **request})
+
+    for generations in (None, 100):
+        assert planned(generations=generations, settings={"anneal": 5}).settings["warm_up"] == 3
+    assert planned(options={"max_cycles": 5000}).settings["updates"] * 25 >= 4 * 5000
+    with pytest.raises(UsageError, match="must cover an episode"):
+        planned(settings={"updates": 7})
+    short = planned(generations=2, settings={"worlds": 8})
+    longer = agents.make_spec(as_request(short) | {"generations": 40})
+    assert longer == planned(generations=40, settings={"worlds": 8})
+
+
+def test_answers_may_be_any_view_of_an_array(monkeypatch):
+    def answers(env):
+        return {"pointer.action": np.column_stack([0 * env.coin, env.coin])[:, ::-1]}
+
+    monkeypatch.setattr(own_games.Point, "right_answers", answers)
+    assert scores(trained("Point-v0", 1).team())["intact"] == 1
+
+
+def test_a_team_is_a_partner_in_forked_envs():
+    script = (
+        "import agents, comm_envs, gymnasium, torch\n"
+        "torch.set_num_threads(2); torch.ones(10**6).sum()\n"
+        f"run = agents.Run(dict(env={ATTRIBUTE!r}, algorithm='ppo', "
+        f"settings={TINY | {'model': 'gru'}}))\n"
+        "run.step(); team = run.team()\n"
+        f"make = lambda: gymnasium.make({ATTRIBUTE!r}, partner=team)\n"
+        "envs = gymnasium.vector.AsyncVectorEnv([make], context='fork')\n"
+        "envs.reset(); print(envs.step(envs.action_space.sample())[0].sum()); envs.close()"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=120) == b"1.0\n"

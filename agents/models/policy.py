@@ -1,5 +1,7 @@
 """Trained networks as a policy, and as the arrays that files hold."""
 
+import os
+import re
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +17,11 @@ from comm_envs.core.arrays import Array, ByRole, Mask
 from comm_envs.core.attachments import Attachment
 from comm_envs.errors import UsageError
 
+_RANGE = re.compile(r"[^.]+\.(scales|fields\.\d+\.(center|radius))")
 _global_generator = threading.Lock()
+
+if hasattr(os, "register_at_fork"):  # OpenMP's threads are gone in a child, which waits for them
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 @contextmanager
@@ -40,15 +46,13 @@ def one_thread() -> Iterator[None]:
 def new_actors(
     task: Task, design: Design, seed: int, start: Attachment | None = None
 ) -> dict[str, Actor]:
-    """Networks to train. Those from a `start` are deaf if the task is, whatever they were."""
+    """Networks to train. A `start` gives the weights, and the task still gives the ranges."""
     with seeded(seed):
         actors = {role: Actor(task, role, design) for role in task.wirings}
     if start:
         own = {key: each for key, each in start.arrays.items() if key.split(".")[0] in actors}
-        scales = [actor.scales.clone() for actor in actors.values()]
-        load_arrays(actors, own)
-        for actor, fresh in zip(actors.values(), scales, strict=True):
-            actor.scales.copy_(torch.where((actor.scales == 0) | (fresh == 0), fresh, actor.scales))
+        fresh = arrays_of(actors)
+        load_arrays(actors, own | {key: fresh[key] for key in fresh if _RANGE.fullmatch(key)})
     return actors
 
 

@@ -89,7 +89,8 @@ def as_request(spec: RunSpec) -> dict[str, Any]:
 
     essentials = {key: spec.as_dict()[key] for key in ("env", "algorithm", "options")}
     request = essentials | changes(spec.as_dict(), stored_spec(essentials).as_dict())
-    # Some defaults follow the budget or other settings, so what they would now change is named.
+    request.pop("settings", None)
+    # Some defaults follow the budget or other settings, so settings are named in turns.
     while (
         fuller := merged(request, changes(spec.as_dict(), stored_spec(request).as_dict()))
     ) != request:

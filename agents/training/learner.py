@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from agents.learner import Diverged, Learner, Plan
+from agents.models.registry import require_torch
 from agents.task import Task
 from agents.team import Team, TrainedTeam
 from agents.training import planning
@@ -51,6 +52,7 @@ class Training(Learner):
         self, task: Task, algorithm: str, plan: Plan, seed: int, against: Policy | None = None
     ) -> None:
         super().__init__(task, algorithm, plan, seed, against)
+        require_torch()
         self.settings = TrainingSettings.parse(plan.settings)
         self._measures = measure_names(task.sample) if against is None else ()
         fitnesses = ("present_fitness", "deafened_fitness", "champion_fitness")

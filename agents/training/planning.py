@@ -21,6 +21,7 @@ from comm_envs.core.batch import BatchEnv
 from comm_envs.errors import UsageError
 
 MAX_SEGMENT_BYTES = 3 * 10**9
+_FEWEST_EPISODES = 4  # that a world plays in a generation
 _CRITIC_VALUES = 400  # that a critic keeps of each agent's step
 
 
@@ -33,7 +34,7 @@ def make_plan(
     defaults = task.preset.training_defaults(given)
     settings = TrainingSettings.parse(defaults | given, f"{algorithm} setting")
     generations = generations or _usual_generations(settings)
-    settings = settings.model_copy(update=_fitted(settings, generations, given))
+    settings = settings.model_copy(update=_fitted(task, settings, generations, given))
     if not is_stored:
         _check(task, settings, generations)
     values = without_useless(task, settings, useless_settings(task), {} if is_stored else given)
@@ -60,7 +61,7 @@ def _usual_generations(settings: TrainingSettings) -> int:
 
 
 def _fitted(
-    settings: TrainingSettings, generations: int, given: Mapping[str, Any]
+    task: Task, settings: TrainingSettings, generations: int, given: Mapping[str, Any]
 ) -> dict[str, int]:
     """A smaller budget first drops tryouts, and then shortens the one that is left."""
     tryouts, length = settings.tryouts, settings.tryout_length
@@ -69,8 +70,12 @@ def _fitted(
     elif "tryout_length" not in given and tryouts > 1:
         length = max(1, min(length, length * generations // _usual_generations(settings)))
     anneal = max(1, generations - (tryouts - 1) * length)
-    warm_up = round(settings.warm_up * anneal / settings.anneal)
+    usual = task.preset.training_defaults(given).get("anneal", settings.anneal)
+    life = min(settings.anneal, anneal) if "anneal" in given else anneal
+    warm_up = round(settings.warm_up * life / usual)
     fitted = {"tryouts": tryouts, "tryout_length": length, "anneal": anneal, "warm_up": warm_up}
+    needed = _FEWEST_EPISODES * (task.config.episode_steps or 0) / settings.segment
+    fitted["updates"] = max(settings.updates, math.ceil(needed))
     return {name: value for name, value in fitted.items() if name not in given}
 
 
@@ -85,6 +90,8 @@ def _check(task: Task, settings: TrainingSettings, generations: int) -> None:
         raise UsageError(f"{settings.worlds} worlds cannot make {settings.minibatches} minibatches")
     if settings.worlds % settings.repeats:
         raise UsageError(f"{settings.worlds} worlds do not divide among {settings.repeats} repeats")
+    if settings.updates * settings.segment < (task.config.episode_steps or 0):
+        raise UsageError("updates times segment must cover an episode, or none would ever end")
     if settings.segment < (task.config.episode_steps or math.inf):
         if settings.repeats > 1:
             raise UsageError("setting repeats needs a segment that holds a whole episode")

@@ -204,7 +204,9 @@ class Arena:
         if self._guesses and finished.any():
             answers: dict[str, Array] = env.right_answers()
             moment.is_graded = torch.from_numpy(finished)
-            moment.answers = {path: torch.tensor(answers[path]) for path in self._guesses}
+            moment.answers = {
+                path: torch.from_numpy(np.array(answers[path])) for path in self._guesses
+            }
         self._until_cut[is_over] = -1
         self._begin(is_over)
 
