@@ -215,7 +215,11 @@ def test_commands_print_json_and_nothing_else(cli, flags):
 
 
 def test_without_torch_only_gradients_are_missing(tmp_path):
-    script = "import sys; sys.modules['torch'] = None; from agents.cli.main import main; main()"
+    script = (
+        "from importlib.machinery import PathFinder as P; find = P.find_spec\n"
+        "P.find_spec = lambda name, *rest: None if name == 'torch' else find(name, *rest)\n"
+        "from agents.cli.main import main; main()"
+    )
 
     def run(*arguments):
         command = [sys.executable, "-c", script, *arguments]

@@ -106,7 +106,7 @@ def test_robots_learn_to_find_targets():
 
 
 def test_a_users_game_learns_with_neutral_defaults():
-    found = scores(trained("Point-v0", 2).team())
+    found = scores(trained("Point-v0", 1, updates=30, worlds=32).team())
     assert found["intact"] == 1 and found["deafened"] == pytest.approx(0.5, abs=0.04)
 
 
@@ -268,7 +268,7 @@ def test_damaged_weights_are_named(tmp_path, harm):
 
 def test_a_users_model_trains_in_workers_and_is_never_imported(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules["agents.models.registry"].own_models, "tiny", Tiny)
-    settings = {"model": "Tiny", "learning_rate": 0.03, "updates": 40}
+    settings = {"model": "Tiny", "learning_rate": 0.03, "updates": 40, "worlds": 32}
     plan = {"env": "Point-v0", "algorithm": "ppo", "generations": 2, "settings": settings}
     result = agents.sweep(plan | {"seeds": 2}, tmp_path / "sweep", jobs=2)
     assert not result.failures and [row["test_score"] for row in result.rows] == [1, 1]
@@ -374,7 +374,7 @@ def test_answers_may_be_any_view_of_an_array(monkeypatch):
         return {"pointer.action": np.column_stack([0 * env.coin, env.coin])[:, ::-1]}
 
     monkeypatch.setattr(own_games.Point, "right_answers", answers)
-    assert scores(trained("Point-v0", 1).team())["intact"] == 1
+    assert scores(trained("Point-v0", 1, updates=30, worlds=32).team())["intact"] == 1
 
 
 def test_a_team_is_a_partner_in_forked_envs():

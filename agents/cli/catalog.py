@@ -82,8 +82,9 @@ def training_rows() -> Rows:
 
 
 def training_default_rows() -> Rows:
-    """Each setting of PPO, in each game with its default options."""
-    specs = [stored_spec({"env": each, "algorithm": TRAINING_ALGORITHM}) for each in game_ids()]
+    """Each setting of PPO, in each of our games with its default options."""
+    ours = [each for each in game_ids() if game_class(each).__module__.startswith("comm_envs.")]
+    specs = [stored_spec({"env": each, "algorithm": TRAINING_ALGORITHM}) for each in ours]
     values = {spec.env: {"generations": spec.generations} | spec.settings for spec in specs}
     return [
         {"setting": key} | {env: _typed(own.get(key, "")) for env, own in values.items()}

@@ -22,9 +22,12 @@ _BEST = (
     f"{_ES} --generations 1500 --tune population=512 --tune sigma=0.2 --tune learning_rate=0.04",
 )
 
+# The second stage has larger batches, looks further ahead, and lets the exploring noise shrink.
 _PPO = (
-    "--generations 12 --tune updates=1000 --tune worlds=192 --tune hidden=48 "
-    "--tune validation_episodes=4096"
+    "--generations 12 --tune updates=1000 --tune worlds=192 --tune hidden=48 --tune warm_up=8 "
+    "--tune validation_episodes=4096",
+    "--generations 10 --tune updates=500 --tune worlds=384 --tune entropy=0 --tune discount=0.98 "
+    "--tune gae=0.85 --tune learning_rate=0.0015 --tune validation_episodes=4096",
 )
 
 # The arguments of `comm-envs` for each stage. A stage starts from the one before it.
@@ -46,8 +49,10 @@ RECIPES = {
     "navigation-beacon": [
         f"evolve PioneerNavigation-v0 --set beacon=true {stage}" for stage in _BEST
     ],
-    "navigation-ppo": [f"train PioneerNavigation-v0 {_PPO}"],
-    "navigation-ppo-deaf": [f"train PioneerNavigation-v0 --set hearing_radius=0 {_PPO}"],
+    "navigation-ppo": [f"train PioneerNavigation-v0 {stage}" for stage in _PPO],
+    "navigation-ppo-deaf": [
+        f"train PioneerNavigation-v0 --set hearing_radius=0 {stage}" for stage in _PPO
+    ],
 }
 
 

@@ -19,7 +19,7 @@ class Soap(torch.optim.Optimizer):
         super().__init__(groups, {"lr": 0.001, "weight_decay": 0.0})
 
     @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
+    def step(self) -> None:  # type: ignore[override, unused-ignore]
         for group in self.param_groups:
             for weights in group["params"]:
                 if weights.grad is not None:
