@@ -100,7 +100,7 @@ def sb3() -> dict[str, float]:
         )
         return per_second(lambda: model.learn(8 * steps, reset_num_timesteps=False), 8 * steps)
 
-    return {"robots": max(map(rate, (128, 256)))}
+    return {str(worlds): rate(worlds) for worlds in (128, 256)}
 
 
 def jaxmarl() -> dict[str, float]:

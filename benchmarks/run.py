@@ -6,6 +6,7 @@ A peer that is not installed is left out. PEER_PYTHON_JAXMARL (or _VMAS, _MPE2, 
 another Python that has it.
 """
 
+import functools
 import importlib.util
 import json
 import os
@@ -122,9 +123,11 @@ def training() -> Rows:
     yield "On one core", "Ours", "Beside", "Theirs", "Ratio"
     if not importlib.util.find_spec("torch"):
         return
-    robots = on_one_thread(lambda: ours.training(NAVIGATION))
-    if theirs := peer("sb3").get("robots"):
-        yield "Robot steps a second", robots, "RecurrentPPO", theirs, f"{robots / theirs:.1f}x"
+    for worlds, theirs in peer("sb3").items():
+        settings = {"worlds": int(worlds)}
+        rate = on_one_thread(functools.partial(ours.training, NAVIGATION, settings=settings))
+        name = f"Robot steps a second, {worlds} worlds"
+        yield name, rate, "RecurrentPPO", theirs, f"{rate / theirs:.1f}x"
     large = {"attributes": 2, "values": 100, "alphabet": 100, "message_length": 3}
     seconds = statistics.median(
         ours.seconds_to_generalize(ATTRIBUTE, seed, **large) for seed in range(3)

@@ -11,6 +11,7 @@ import agents
 
 torch = pytest.importorskip("torch")
 
+from agents.models.gru import GRUCell  # noqa: E402
 from agents.models.heads import ChoiceHead, NumberHead  # noqa: E402
 from agents.models.policy import new_actors  # noqa: E402
 from agents.training.channels import open_channels  # noqa: E402
@@ -144,3 +145,16 @@ def test_soap_is_adam_on_vectors_and_beats_it_in_a_slanted_valley():
 
     misses = [(descend(each, start, loss, 150) - goal).norm() for each in (Soap, adam)]
     assert misses[0] < misses[1] / 2
+
+
+@given(seeds, st.sampled_from([5, 16, 48]), st.sampled_from([0.1, 3, 300]))
+def test_the_compiled_gru_is_pytorchs(seed, size, scale):
+    torch.manual_seed(seed)
+    cell, inputs, memory = GRUCell(4, size), torch.randn(4, 7).T * scale, torch.randn(7, size)
+    sources = [inputs.requires_grad_(), memory.requires_grad_(), *cell.parameters()]
+    found = []
+    for forward in (GRUCell.forward, torch.nn.GRUCell.forward):
+        after = forward(cell, inputs, forward(cell, inputs, memory))
+        found.append([after, *torch.autograd.grad((after * torch.arange(size)).mean(), sources)])
+    torch.testing.assert_close(*found, atol=2e-5 * max(scale, 1), rtol=1e-4)
+    assert cell(inputs * np.nan, memory).isnan().all()

@@ -106,7 +106,7 @@ def test_robots_learn_to_find_targets():
 
 
 def test_a_users_game_learns_with_neutral_defaults():
-    found = scores(trained("Point-v0", 1, updates=30, worlds=32).team())
+    found = scores(trained("Point-v0", 2).team())
     assert found["intact"] == 1 and found["deafened"] == pytest.approx(0.5, abs=0.04)
 
 

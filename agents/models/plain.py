@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from agents.models.gru import GRUCell
 from agents.models.registry import ModelShape, check_weight_count
 
 
@@ -22,7 +23,7 @@ class Recurrent(nn.Module):
         super().__init__()
         check_weight_count(shape.hidden * (3 * (shape.inputs + shape.hidden) + shape.outputs))
         self.memory_size = shape.hidden
-        self.cell, self.readout = nn.GRUCell(shape.inputs, shape.hidden), _readout(shape)
+        self.cell, self.readout = GRUCell(shape.inputs, shape.hidden), _readout(shape)
         # PyTorch's own scale ignores the inputs, and leaves a few one-hot ones barely felt.
         nn.init.normal_(self.cell.weight_ih, std=len(shape.input_parts) ** -0.5)
 
