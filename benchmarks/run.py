@@ -276,10 +276,6 @@ def scaling() -> Rows:
         "import numpy; table = numpy.random.default_rng(0).random((100_000, 512), 'f')\n"
         f"comm_envs.make_batch({REFERENTIAL!r}, 1000, objects=table, shuffle=True).reset()"
     )
-    if importlib.util.find_spec("torch"):
-        jobs["A generation of PPO on the robots"] = (
-            f"agents.Run(dict(env={NAVIGATION!r}, algorithm='ppo')).step()"
-        )
     for name, job in jobs.items():
         script = (
             f"import agents, comm_envs, time\nagents.Run\nt = time.perf_counter()\n{job}\n"
