@@ -30,8 +30,8 @@ STUDIES = {  # the game, the number of seeds, options and settings
     "noise-0.5": (SIGNAL, 10, LIMITED | {"noise": 0.5}, {}),
     "noise-1": (SIGNAL, 10, LIMITED | {"noise": 1.0}, {}),
     "robots": (NAVIGATION, 10, {}, {}),
-    "robots-without-speech-gradients": (NAVIGATION, 2, {}, {"speech_gradients": False}),
-    "robots-without-central-critic": (NAVIGATION, 2, {}, {"central_critic": False}),
+    "robots-without-speech-gradients": (NAVIGATION, 3, {}, {"speech_gradients": False}),
+    "robots-without-central-critic": (NAVIGATION, 3, {}, {"central_critic": False}),
 }
 FIRST_SEED = 10  # tuning used others
 QUICK_EPISODES = 20_000  # for the games of one message; robots keep their run's own test

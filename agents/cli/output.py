@@ -12,6 +12,7 @@ from rich.table import Table
 
 from agents.cli.imports import import_flags
 from agents.runs.folder import read_spec
+from agents.task import make_task
 from agents.team import load
 from comm_envs.analysis.language import language_of
 from comm_envs.registry import make_batch
@@ -105,7 +106,7 @@ def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
     team, count = load(folder), summary["generations"]
     generations = f"{count:,} generation{'s' * (count != 1)}"
     stopping = read_spec(folder).settings.get("stopping")
-    if stopping is None:
+    if not make_task(team.env_id, **team.options).preset.ends_when_flawless:
         say(f"Finished {generations}.")
     elif summary["solved"] and stopping == "paper":
         say(f"Stopped after {generations} by the paper's rule, which luck can meet.")

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from agents.models.heads import ChoiceHead, Head, NumberHead
 from agents.models.registry import Design, ModelShape, model_maker
 from agents.task import Task
-from comm_envs.core.arrays import Array
+from comm_envs.core.arrays import Array, largest_sizes
 from comm_envs.core.fields import Field
 from comm_envs.errors import UsageError
 
@@ -76,7 +76,7 @@ class Actor(nn.Module):
         return action.clip(space.low, space.high) if isinstance(space, Box) else action
 
     def _inputs(self, observation: Tensor) -> Tensor:
-        scaled = observation if (self.scales == 1).all() else observation * self.scales
+        scaled = observation * self.scales
         if not self._bumped:
             return scaled
         pieces = [
@@ -96,8 +96,7 @@ def _scales(task: Task, field: Field) -> Array:
         return np.ones(field.width)
     spoken = [speech for speech, heard in task.contract.channels.values() if heard is field]
     # The range of a heard field grows with the noise, and that of the speech does not.
-    largest = np.abs(spoken[0].bounds).max() if spoken else np.abs(field.bounds).max(0)
-    largest = np.where(np.isfinite(largest) & (largest > 0), largest, 1.0)
+    largest = largest_sizes(*spoken[0].bounds).max() if spoken else largest_sizes(*field.bounds)
     return np.broadcast_to(1 / largest, field.width)
 
 

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 
 from agents.networks.network import Activation, Network
 from agents.networks.wiring import Style
-from comm_envs.core.arrays import Array
+from comm_envs.core.arrays import Array, largest_sizes
 from comm_envs.core.batch import BatchEnv
 from comm_envs.core.rollout import Outcome
 
@@ -105,9 +105,7 @@ def whole_episodes(steps: int) -> dict[str, Any]:
 
 
 def _within_one(values: Array, space: Box) -> Array:
-    largest = np.maximum(abs(space.low), abs(space.high))
-    scales = np.where(np.isfinite(largest) & (largest > 0), largest, 1).astype(np.float32)
-    return values if (scales == 1).all() else values / scales
+    return values / largest_sizes(space.low, space.high).astype(np.float32)
 
 
 def gene_rates(**values: float) -> dict[str, float]:

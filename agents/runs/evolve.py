@@ -64,8 +64,16 @@ def train(
 
     The arguments are those of `evolve`, with the settings of PPO.
     """
-    same = {"seed": seed, "generations": generations, "options": options, "settings": settings}
-    return evolve(env, out, algorithm=TRAINING_ALGORITHM, progress=progress, **same)  # type: ignore[arg-type]
+    return evolve(
+        env,
+        out,
+        algorithm=TRAINING_ALGORITHM,
+        seed=seed,
+        generations=generations,
+        options=options,
+        settings=settings,
+        progress=progress,
+    )
 
 
 def resume(

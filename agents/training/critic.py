@@ -22,12 +22,8 @@ class Critic(nn.Module):
 
     def __init__(self, task: Task, role: str, actor: Actor, is_central: bool) -> None:
         super().__init__()
-        self._task, self._role, self._scales, self._is_central = (
-            task,
-            role,
-            actor.scales,
-            is_central,
-        )
+        self._task, self._role = task, role
+        self._scales, self._is_central = actor.scales, is_central
         seen = np.array(task.sample.observations[role], np.float32)
         inputs = seen.shape[-1] + actor.model.memory_size
         if is_central:

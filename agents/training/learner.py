@@ -90,7 +90,7 @@ class Training(Learner):
             ) from None
         policy = self._with_opponent(self._trainer.policy())
         fitness, solved = self._validate(policy)
-        deafen = conditions_of(task.sample).get("deafened")
+        deafen = conditions_of(task.sample).get("deafened") if self.against is None else None
         deafened = self._validate(deafen(task.sample, policy))[0] if deafen else math.nan
         measures = language_measures(task.sample, policy) if self._measures else []
         # A score against a team's own opponent only tells how weak that opponent was.

@@ -45,3 +45,9 @@ class Buffers(dict[str, Array]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Buffers, (dict(self),)
+
+
+def largest_sizes(low: Array, high: Array) -> Array:
+    """What to divide by to bring each range within -1 to 1; 1 for one that is endless or empty."""
+    largest = np.maximum(abs(low), abs(high))
+    return np.where(np.isfinite(largest) & (largest > 0), largest, 1)
