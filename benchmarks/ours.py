@@ -107,11 +107,15 @@ def evolution(game: str, warm_up: int = 0, span: int = 1, **request: Any) -> tup
 
 
 def training(game: str, **request: Any) -> float:
-    """Agent steps a second over whole generations of PPO, with their validation and measures."""
+    """Agent steps a second in a whole generation of PPO, with its validation and measures."""
+    brief = {"settings": {"updates": 50}}
+    agents.Run({"env": game, "algorithm": "ppo", **request, **brief}).step()  # to warm up
     run = agents.Run({"env": game, "algorithm": "ppo", **request})
     settings = run.learner.settings
     steps = settings.updates * settings.segment * settings.worlds * len(run.task.contract.seats)
-    return per_second(run.step, steps)
+    started = time.perf_counter()
+    run.step()
+    return steps / (time.perf_counter() - started)
 
 
 def seconds_to_generalize(game: str, seed: int, **options: Any) -> float:

@@ -87,20 +87,18 @@ def sb3() -> dict[str, float]:
     torch.set_num_threads(1)
     comm_envs.set_threads(1)
     sizes = {"lstm_hidden_size": 32, "net_arch": {"pi": [], "vf": [64, 64]}}
-
-    def rate(worlds: int) -> float:
-        steps = 25 * 4 * worlds
-        model = RecurrentPPO(
-            "MlpLstmPolicy",
-            SB3VecEnv("PioneerNavigation-v0", worlds, seat="all"),
-            n_steps=25,
-            batch_size=steps,
-            n_epochs=1,
-            policy_kwargs=sizes | {"enable_critic_lstm": False},
-        )
-        return per_second(lambda: model.learn(8 * steps, reset_num_timesteps=False), 8 * steps)
-
-    return {str(worlds): rate(worlds) for worlds in (128, 256)}
+    worlds = 128  # as in our defaults
+    steps = 25 * 4 * worlds
+    model = RecurrentPPO(
+        "MlpLstmPolicy",
+        SB3VecEnv("PioneerNavigation-v0", worlds, seat="all"),
+        n_steps=25,
+        batch_size=steps,
+        n_epochs=1,
+        policy_kwargs=sizes | {"enable_critic_lstm": False},
+    )
+    rate = per_second(lambda: model.learn(16 * steps, reset_num_timesteps=False), 16 * steps)
+    return {"steps": rate}
 
 
 def jaxmarl() -> dict[str, float]:

@@ -6,7 +6,6 @@ A peer that is not installed is left out. PEER_PYTHON_JAXMARL (or _VMAS, _MPE2, 
 another Python that has it.
 """
 
-import functools
 import importlib.util
 import json
 import os
@@ -33,6 +32,7 @@ CROWD = {"n_robots": 40, "n_targets": 10, "arena_size": 22}
 CLASSIFICATION = {"decoding": "classification", "amplitude": "limited"}
 COMMAND = [sys.executable, "-c", "from agents.cli.main import main; main()"]
 
+_TURNS = 5
 Rows = Iterator[tuple[Any, ...]]
 
 
@@ -123,11 +123,13 @@ def training() -> Rows:
     yield "On one core", "Ours", "Beside", "Theirs", "Ratio"
     if not importlib.util.find_spec("torch"):
         return
-    for worlds, theirs in peer("sb3").items():
-        settings = {"worlds": int(worlds)}
-        rate = on_one_thread(functools.partial(ours.training, NAVIGATION, settings=settings))
-        name = f"Robot steps a second, {worlds} worlds"
-        yield name, rate, "RecurrentPPO", theirs, f"{rate / theirs:.1f}x"
+    turns = []
+    for _ in range(_TURNS):  # the machine's own speed drifts by a fifth within minutes
+        if theirs := peer("sb3").get("steps"):
+            turns.append((on_one_thread(lambda: ours.training(NAVIGATION)), theirs))
+    if turns:
+        rate, theirs = map(statistics.median, zip(*turns, strict=True))
+        yield "Robot steps a second", rate, "RecurrentPPO", theirs, f"{rate / theirs:.2f}x"
     large = {"attributes": 2, "values": 100, "alphabet": 100, "message_length": 3}
     seconds = statistics.median(
         ours.seconds_to_generalize(ATTRIBUTE, seed, **large) for seed in range(3)

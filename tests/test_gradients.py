@@ -16,6 +16,7 @@ from agents.models.heads import ChoiceHead, NumberHead  # noqa: E402
 from agents.models.policy import new_actors  # noqa: E402
 from agents.training.channels import open_channels  # noqa: E402
 from agents.training.critic import advantages, less_the_others  # noqa: E402
+from agents.training.perceptron import Perceptron  # noqa: E402
 from agents.training.segments import Arena, Players, Unroll  # noqa: E402
 from agents.training.settings import TrainingSettings  # noqa: E402
 from agents.training.soap import Soap  # noqa: E402
@@ -158,3 +159,14 @@ def test_the_compiled_gru_is_pytorchs(seed, size, scale):
         found.append([after, *torch.autograd.grad((after * torch.arange(size)).mean(), sources)])
     torch.testing.assert_close(*found, atol=2e-5 * max(scale, 1), rtol=1e-4)
     assert cell(inputs * np.nan, memory).isnan().all()
+
+
+@given(seeds, st.sampled_from([1, 512, 1100]))
+def test_the_critics_network_equals_pytorchs(seed, rows):
+    torch.manual_seed(seed)
+    network, inputs, weights = Perceptron(5), torch.randn(5, rows).T, torch.randn(rows, 1)
+    found = []
+    for forward in (Perceptron.forward, torch.nn.Sequential.forward):
+        outputs = forward(network, inputs)
+        found.append([outputs, *torch.autograd.grad((outputs * weights).mean(), network.parameters())])
+    torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)

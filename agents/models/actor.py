@@ -75,8 +75,12 @@ class Actor(nn.Module):
         space = self._action_space
         return action.clip(space.low, space.high) if isinstance(space, Box) else action
 
+    def _is_unscaled(self) -> bool:
+        """Not kept from the start, since loading weights may change the scales."""
+        return bool((self.scales.numpy() == 1).all())
+
     def _inputs(self, observation: Tensor) -> Tensor:
-        scaled = observation * self.scales
+        scaled = observation if self._is_unscaled() else observation * self.scales
         if not self._bumped:
             return scaled
         pieces = [

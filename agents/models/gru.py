@@ -1,10 +1,13 @@
-"""PyTorch's GRU cell with its gates in one compiled pass. On a CPU it makes a dozen otherwise."""
+"""PyTorch's GRU cell as one step for autograd, with its gates in one compiled pass.
+
+On a CPU it makes a dozen passes otherwise, and its products of narrow matrices are slow.
+"""
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
 
 from comm_envs.compiled.jit import helper, kernel
 from comm_envs.compiled.lanes import WIDTH, Lanes, exp, load, maximum, minimum, store
@@ -15,28 +18,39 @@ class GRUCell(nn.GRUCell):
     def forward(self, inputs: Tensor, memory: Tensor) -> Tensor:  # type: ignore[override, unused-ignore]
         if self.hidden_size % WIDTH:
             return super().forward(inputs, memory)
-        from_inputs = linear(inputs, self.weight_ih, self.bias_ih)
-        from_memory = linear(memory, self.weight_hh, self.bias_hh)
-        return _Gates.apply(from_inputs, from_memory, memory)
+        return _Cell.apply(
+            inputs, memory, self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
+        )
 
 
-def _array(tensor: Tensor) -> Array:
-    return tensor.detach().contiguous().numpy()
+def as_array(tensor: Tensor) -> Array:
+    return np.ascontiguousarray(tensor.numpy(force=True))
 
 
-class _Gates(torch.autograd.Function):
+class _Cell(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, from_inputs: Tensor, from_memory: Tensor, memory: Tensor) -> Tensor:
-        ctx.arrays = _array(from_inputs), _array(from_memory), _array(memory)
-        after = torch.empty(memory.shape)
-        _forward(*ctx.arrays, after.numpy())
-        return after
+    @np.errstate(all="ignore")  # as in PyTorch; the learner itself finds what is not finite
+    def forward(ctx: Any, *tensors: Tensor) -> Tensor:
+        inputs, memory, input_weights, memory_weights, *biases = map(as_array, tensors)
+        gates, from_memory = inputs @ input_weights.T, memory @ memory_weights.T
+        after = np.empty_like(memory)
+        _forward(gates, from_memory, *biases, memory, after)
+        ctx.arrays = inputs, memory, input_weights, memory_weights, gates, from_memory
+        return torch.from_numpy(after)
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, ...]:
-        found = tuple(torch.empty(each.shape) for each in ctx.arrays)
-        _backward(*ctx.arrays, _array(gradients[0]), *(each.numpy() for each in found))
-        return found
+    @np.errstate(all="ignore")
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        inputs, memory, input_weights, memory_weights, gates, from_memory = ctx.arrays
+        to_inputs, to_memory, direct = map(np.empty_like, (gates, gates, memory))
+        to_biases = np.zeros((2, gates.shape[1]), np.float32)
+        _backward(
+            gates, from_memory, memory, as_array(gradients[0]), to_inputs, to_memory, direct, to_biases
+        )
+        direct += to_memory @ memory_weights
+        of_inputs = torch.from_numpy(to_inputs @ input_weights) if ctx.needs_input_grad[0] else None
+        found = direct, to_inputs.T @ inputs, to_memory.T @ memory, *to_biases
+        return of_inputs, *map(torch.from_numpy, found)
 
 
 @helper
@@ -45,17 +59,27 @@ def _sigmoid(value: Lanes) -> Lanes:
 
 
 @kernel
-def _forward(gates: Array, from_memory: Array, memory: Array, after: Array) -> None:
+def _forward(
+    gates: Array,
+    from_memory: Array,
+    input_biases: Array,
+    memory_biases: Array,
+    memory: Array,
+    after: Array,
+) -> None:
     """`gates` holds the inputs' part, and is overwritten with the reset, update and new values."""
     size = memory.shape[1]
     for row in range(len(memory)):
+        for unit in range(0, 3 * size, WIDTH):
+            place = row, unit
+            store(gates, place, load(gates, place) + load(input_biases, unit))
+            store(from_memory, place, load(from_memory, place) + load(memory_biases, unit))
         for unit in range(0, size, WIDTH):
             first, second, third = (row, unit), (row, size + unit), (row, 2 * size + unit)
             reset = _sigmoid(load(gates, first) + load(from_memory, first))
             update = _sigmoid(load(gates, second) + load(from_memory, second))
-            new = (
-                2.0 * _sigmoid(2.0 * (load(gates, third) + reset * load(from_memory, third))) - 1.0
-            )
+            total = load(gates, third) + reset * load(from_memory, third)
+            new = 2.0 * _sigmoid(2.0 * total) - 1.0
             store(gates, first, reset)
             store(gates, second, update)
             store(gates, third, new)
@@ -71,6 +95,7 @@ def _backward(
     to_inputs: Array,
     to_memory: Array,
     direct: Array,
+    to_biases: Array,
 ) -> None:
     size = memory.shape[1]
     for row in range(len(memory)):
@@ -88,3 +113,6 @@ def _backward(
             store(to_memory, second, of_update)
             store(to_memory, third, of_new * reset)
             store(direct, first, own * update)
+        for unit in range(0, 3 * size, WIDTH):
+            store(to_biases, (0, unit), load(to_biases, (0, unit)) + load(to_inputs, (row, unit)))
+            store(to_biases, (1, unit), load(to_biases, (1, unit)) + load(to_memory, (row, unit)))

@@ -58,7 +58,7 @@ def new_actors(
 
 def as_tensor(array: Array) -> Tensor:
     """A copy, since a batch reuses its arrays."""
-    return torch.from_numpy(np.array(array, np.float32))
+    return torch.from_numpy(np.array(array, np.float32, order="C"))
 
 
 def arrays_of(modules: Mapping[str, nn.Module]) -> dict[str, Array]:

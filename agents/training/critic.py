@@ -6,9 +6,9 @@ from torch import Tensor, nn
 
 from agents.models.actor import Actor
 from agents.task import Task
+from agents.training.perceptron import Perceptron
 from agents.training.segments import Segment, Unroll
 
-_HIDDEN = 64
 _FORGETTING = 0.02
 
 
@@ -29,13 +29,7 @@ class Critic(nn.Module):
         if is_central:
             states = np.array(task.sample.state(), np.float32)
             inputs = task.preset.critic_view(task.sample, role, states, seen).shape[-1]
-        self.layers = nn.Sequential(
-            nn.Linear(inputs, _HIDDEN),
-            nn.ReLU(inplace=True),
-            nn.Linear(_HIDDEN, _HIDDEN),
-            nn.ReLU(inplace=True),
-            nn.Linear(_HIDDEN, 1),
-        )
+        self.layers = Perceptron(inputs)
         self.register_buffer("moments", torch.zeros(3, dtype=torch.float64))
 
     def views(self, segment: Segment, unroll: Unroll) -> Tensor:

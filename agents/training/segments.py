@@ -86,8 +86,8 @@ class Unroll:
                 observations[heard.role] = Hearing.apply(
                     observations[heard.role], spoken, moment.routes[heard.path], heard.features
                 )
-        if moment.is_first.any():
-            goes_on = ~moment.is_first[:, None, None]
+        if moment.is_first.numpy().any():
+            goes_on = (~moment.is_first[:, None, None]).float()
             self.memories = {role: memory * goes_on for role, memory in self.memories.items()}
         if self._remembers:
             self.remembered.append(dict(self.memories))
@@ -168,7 +168,7 @@ class Arena:
         declared = env.channel_routes() if self._channels else {}
         for _, heard in self._channels:
             shape = (env.num_worlds, env.roles[heard.role].count, 1)
-            speakers = declared.get(heard.path, np.zeros(shape, np.int64)).astype(np.int64)
+            speakers = np.array(declared.get(heard.path, np.zeros(shape)), np.int64, order="C")
             speakers[self._is_first] = -1
             routes[heard.path] = torch.from_numpy(speakers)
         return Moment(

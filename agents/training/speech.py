@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
+
+from comm_envs.compiled.jit import kernel
+from comm_envs.core.arrays import Array
 
 
 class Hearing(torch.autograd.Function):
@@ -14,13 +18,25 @@ class Hearing(torch.autograd.Function):
     def forward(
         ctx: Any, observation: Tensor, spoken: Tensor, routes: Tensor, features: slice
     ) -> Tensor:
-        ctx.spoken_shape, ctx.routes, ctx.features = spoken.shape, routes, features
+        ctx.spoken_shape, ctx.features = spoken.shape, features
+        ctx.routes = routes.reshape(*observation.shape[:2], -1)  # which checks it for the kernel
         return observation.view_as(observation)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        (worlds, speakers, width), (gradient,) = ctx.spoken_shape, gradients
-        heard = gradient[..., ctx.features].reshape(worlds, -1, width)
-        places = (ctx.routes.reshape(worlds, -1, 1) + 1).expand_as(heard)
-        gathered = torch.zeros(worlds, 1 + speakers, width).scatter_add_(1, places, heard)
-        return gradient, gathered[:, 1:], None, None
+        (gradient,), gathered = gradients, np.zeros(ctx.spoken_shape, np.float32)
+        _gather(gradient.numpy()[..., ctx.features], ctx.routes.numpy(), gathered)
+        return gradient, torch.from_numpy(gathered), None, None
+
+
+@kernel
+def _gather(heard: Array, routes: Array, spoken: Array) -> None:
+    _, speakers, width = spoken.shape
+    for world in range(len(heard)):
+        for listener in range(heard.shape[1]):
+            own = heard[world, listener]
+            for slot in range(routes.shape[2]):
+                speaker = routes[world, listener, slot]
+                if 0 <= speaker < speakers:
+                    for feature in range(width):
+                        spoken[world, speaker, feature] += own[slot * width + feature]

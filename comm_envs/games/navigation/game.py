@@ -107,11 +107,9 @@ class PioneerNavigation(BatchEnv):
         return {"robot": {"on target": on_target, "obstacle near": blocked, "occupancy": occupancy}}
 
     def channel_routes(self) -> dict[str, Array]:
-        """Found by the sensors themselves, in a copy where each robot says its own number."""
-        robots, heard = self._robots.copy(), np.zeros_like(self.observation_rows)
-        robots[:, SAID] = np.arange(1, len(robots) + 1)[:, None]
-        split(kernels.listen, self._blocks, self._least_blocks, self._rules, robots, heard)
-        numbers = heard.reshape(len(robots), -1, heard.shape[1])[:, HEARING, : self.num_worlds]
+        speakers = np.empty((len(self._robots), len(HEARING), len(self._steps)), np.float32)
+        split(kernels.listen, self._blocks, self._least_blocks, self._rules, self._robots, speakers)
+        numbers = speakers[..., : self.num_worlds]
         has_spoken = self._steps[: self.num_worlds] > 0
         return {"robot.heard": (numbers * has_spoken).astype(np.int32).transpose(2, 0, 1) - 1}
 

@@ -9,7 +9,7 @@ from comm_envs.core.arrays import TERMINATED, TRUNCATED, Array, Mask
 from comm_envs.games.navigation.layouts import draw_layout
 from comm_envs.games.navigation.motion import drive, move_discs, shake_wheels
 from comm_envs.games.navigation.reward import occupy, settle
-from comm_envs.games.navigation.sensors import add_noise, sense
+from comm_envs.games.navigation.sensors import add_noise, find_speakers, sense
 from comm_envs.games.navigation.world import SAID, Rules
 
 # What a call of `advance` does. The pymunk back end moves the robots between DRIVE and SETTLE.
@@ -83,9 +83,7 @@ def advance(
 
 @kernel
 def listen(
-    first_block: int, last_block: int, packed_rules: tuple[Any, ...], robots: Array, heard: Array
+    first_block: int, last_block: int, packed_rules: tuple[Any, ...], robots: Array, speakers: Array
 ) -> None:
-    """Sense in every world, without noise."""
     for first in range(first_block * WIDTH, last_block * WIDTH, WIDTH):
-        everywhere = full_like(load(heard, (0, first)), 1.0) > 0.0
-        sense(Rules(*packed_rules), robots, heard, first, everywhere)
+        find_speakers(Rules(*packed_rules), robots, speakers, first)

@@ -37,6 +37,9 @@ _PAIRS = np.array(
 )
 _SONARS, _FIRST_EAR = len(SONAR), HEARING.start
 
+Pose = tuple[Lanes, Lanes, Lanes, Lanes]
+"""x, y, and the cosine and sine of the heading."""
+
 
 @helper
 def observe(observations: Array, row: int, first: int, live: Lanes, value: Lanes) -> None:
@@ -44,14 +47,61 @@ def observe(observations: Array, row: int, first: int, live: Lanes, value: Lanes
 
 
 @helper
+def _offset(robots: Array, other: int, first: int, pose: Pose) -> tuple[Lanes, Lanes, Lanes]:
+    """How far another robot lies ahead and to the left, and the square of its distance."""
+    x, y, cos, sin = pose
+    dx, dy = load(robots, (other, X, first)) - x, load(robots, (other, Y, first)) - y
+    return dx * cos + dy * sin, dy * cos - dx * sin, dx * dx + dy * dy
+
+
+@helper
+def _pose(robots: Array, robot: int, first: int) -> Pose:
+    cos, sin = cos_sin(load(robots, (robot, HEADING, first)))
+    return load(robots, (robot, X, first)), load(robots, (robot, Y, first)), cos, sin
+
+
+@helper
+def _open_ears(rules: Rules, nearest: Lanes, heard: Lanes, like: Lanes) -> None:
+    for quadrant in range(4):
+        nearest[quadrant] = full_like(like, rules.hearing_radius**2 * (1 + 1e-7))
+        heard[quadrant] = full_like(like, 0.0)
+
+
+@helper
+def _hear(nearest: Lanes, heard: Lanes, offset: tuple[Lanes, Lanes, Lanes], said: Lanes) -> None:
+    """Keep what was said in its speaker's quadrant, if nobody nearer has spoken there."""
+    ahead, left, squared = offset
+    # Signs along the two diagonals give the quadrant, so no angle can wrap around.
+    a, b = ahead + left, ahead - left
+    within = ((a >= 0) & (b > 0), (a > 0) & (b <= 0), (a <= 0) & (b < 0), (a < 0) & (b >= 0))
+    for quadrant in range(4):
+        closer = within[quadrant] & (squared < nearest[quadrant])
+        nearest[quadrant] = where(closer, squared, nearest[quadrant])
+        heard[quadrant] = where(closer, said, heard[quadrant])
+
+
+@helper
+def find_speakers(rules: Rules, robots: Array, speakers: Array, first: int) -> None:
+    """Write whom each robot hears into [robots, quadrants, worlds], counting from 1."""
+    nearest, heard = local_lanes(4), local_lanes(4)
+    for robot in range(len(robots)):
+        pose = _pose(robots, robot, first)
+        _open_ears(rules, nearest, heard, pose[0])
+        for other in range(len(robots)):
+            if other != robot:
+                number = full_like(pose[0], other + 1)
+                _hear(nearest, heard, _offset(robots, other, first, pose), number)
+        for quadrant in range(4):
+            store(speakers, (robot, quadrant, first), heard[quadrant])
+
+
+@helper
 def sense(rules: Rules, robots: Array, observations: Array, first: int, live: Lanes) -> None:
     """Write the sonar and hearing of the live worlds."""
     ranges, nearest, heard = local_lanes(_RAYS), local_lanes(4), local_lanes(4)
     body, reach = rules.robot_radius, rules.robot_radius + rules.sonar_range
-    earshot = rules.hearing_radius**2 * (1 + 1e-7)
     for robot in range(len(robots)):
-        x, y = load(robots, (robot, X, first)), load(robots, (robot, Y, first))
-        cos, sin = cos_sin(load(robots, (robot, HEADING, first)))
+        x, y, cos, sin = pose = _pose(robots, robot, first)
         for line in range(_LINES):
             per_x = 1.0 / (cos * _COS[line] - sin * _SIN[line])
             per_y = 1.0 / (sin * _COS[line] + cos * _SIN[line])
@@ -59,27 +109,12 @@ def sense(rules: Rules, robots: Array, observations: Array, first: int, live: La
             south, north = -y * per_y, (rules.arena_size - y) * per_y
             ranges[line] = minimum(maximum(west, east), maximum(south, north))
             ranges[_LINES + line] = -maximum(minimum(west, east), minimum(south, north))
-        for quadrant in range(4):
-            nearest[quadrant], heard[quadrant] = full_like(x, earshot), full_like(x, 0.0)
+        _open_ears(rules, nearest, heard, x)
         for other in range(len(robots)):
             if other == robot:
                 continue
-            dx, dy = load(robots, (other, X, first)) - x, load(robots, (other, Y, first)) - y
-            squared = dx * dx + dy * dy
-            ahead, left = dx * cos + dy * sin, dy * cos - dx * sin
-            # Signs along the two diagonals give the quadrant, so no angle can wrap around.
-            a, b = ahead + left, ahead - left
-            within = (
-                (a >= 0) & (b > 0),
-                (a > 0) & (b <= 0),
-                (a <= 0) & (b < 0),
-                (a < 0) & (b >= 0),
-            )
-            said = load(robots, (other, SAID, first))
-            for quadrant in range(4):
-                closer = within[quadrant] & (squared < nearest[quadrant])
-                nearest[quadrant] = where(closer, squared, nearest[quadrant])
-                heard[quadrant] = where(closer, said, heard[quadrant])
+            ahead, left, squared = offset = _offset(robots, other, first, pose)
+            _hear(nearest, heard, offset, load(robots, (other, SAID, first)))
             if not any_lane(squared < (reach + body) ** 2 * 1.001):
                 continue
             for line in range(_LINES):
