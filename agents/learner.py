@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from agents.task import Task
 from agents.team import Team
 from comm_envs.core.options import Options
-from comm_envs.core.policy import Policy
+from comm_envs.core.policy import MixedPolicy, Policy
 from comm_envs.errors import UsageError
 
 
@@ -84,6 +84,24 @@ class Learner:
 
     def restore(self, state: dict[str, Any]) -> None:
         raise NotImplementedError
+
+
+def trained_opponent(
+    kind: type[Learner],
+    task: Task,
+    algorithm: str,
+    request: Mapping[str, Any],
+    seed: int,
+    frozen: Policy,
+) -> Policy:
+    """`frozen`, with the task's side learned anew. `request` has `generations` and settings."""
+    settings = dict(request)
+    generations = settings.pop("generations", None)
+    plan = kind.make_plan(task, algorithm, settings, generations, is_stored=False)
+    learner = kind(task, algorithm, plan, seed, frozen)
+    for generation in range(plan.generations):
+        learner.step(generation)
+    return MixedPolicy(frozen, dict.fromkeys(task.wirings, learner.champion_policy()))
 
 
 def without_useless(

@@ -21,6 +21,7 @@ from comm_envs.core.attachments import Attachment, with_attachments
 from comm_envs.core.options import Options, fold_keys
 from comm_envs.core.policy import DictPolicy, Policy
 from comm_envs.errors import UsageError, nearest
+from comm_envs.evaluation.opponents import FRESH_OPPONENTS
 from comm_envs.evaluation.scores import evaluate
 from comm_envs.registry import game_class
 
@@ -79,11 +80,12 @@ class Team(DictPolicy):
         episodes: int = 1000,
         seed: int = 0,
         conditions: list[str] | None = None,
+        fresh_opponents: int = FRESH_OPPONENTS,
         **changes: Any,
     ) -> dict[str, Any]:
         """`comm_envs.evaluate` in this team's own game, with any `changes` to its options."""
         team = self.with_options(**changes) if changes else self
-        return evaluate(self.env_id, team, episodes, seed, conditions, **team.options)
+        return evaluate(self.env_id, team, episodes, seed, conditions, fresh_opponents=fresh_opponents, **team.options)
 
     def as_json(self) -> str:
         content = _ChampionFile(

@@ -25,7 +25,7 @@ STUDIES = {  # the game, the number of seeds, options and settings
     "attributes-without-speech-gradients": (ATTRIBUTE, 3, LARGE, {"speech_gradients": False}),
     "attributes-without-central-critic": (ATTRIBUTE, 3, LARGE, {"central_critic": False}),
     "rare-value": (ATTRIBUTE, 10, LARGE | {"held_out": RARE}, {}),
-    "zipf": (ATTRIBUTE, 3, ZIPF | {"length_cost": 0.05}, {}),
+    "zipf": (ATTRIBUTE, 5, ZIPF | {"length_cost": 0.05}, {}),
     "zipf-without-cost": (ATTRIBUTE, 1, ZIPF, {}),
     "noise-0.5": (SIGNAL, 10, LIMITED | {"noise": 0.5}, {}),
     "noise-1": (SIGNAL, 10, LIMITED | {"noise": 1.0}, {}),

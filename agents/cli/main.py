@@ -180,6 +180,9 @@ def evaluate(
     episodes: Episodes = 1000,
     changes: Sets = None,
     seed: TestSeed = 0,
+    fresh_opponents: Annotated[
+        int, Option(help="In a game with sides: how many opponents learn against the frozen team.")
+    ] = 3,
     own_policy: OwnPolicy = None,
     as_json: AsJson = False,
     imports: Imports = None,
@@ -190,7 +193,7 @@ def evaluate(
 
     env_id, policy, options = arguments.named_player(agent, changes, own_policy)
     with output.progress_bar("condition") as update:
-        report = comm_envs.evaluate(env_id, policy, episodes, seed, progress=update, **options)
+        report = comm_envs.evaluate(env_id, policy, episodes, seed, progress=update, fresh_opponents=fresh_opponents, **options)
     if as_json:
         _print_json(report)
     else:

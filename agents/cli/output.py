@@ -15,6 +15,7 @@ from agents.runs.folder import read_spec
 from agents.task import make_task
 from agents.team import load
 from comm_envs.analysis.language import language_of
+from comm_envs.evaluation.opponents import opponent_rows
 from comm_envs.registry import make_batch
 
 _BARS_IN_ASCII = str.maketrans("▁▂▃▄▅▆▇█", "01234567")
@@ -93,9 +94,9 @@ def evaluation(report: Mapping[str, Any]) -> None:
     _conditions(report["env"], report["score_name"], report, report["backend"])
     if "held_out" in report:
         _conditions("Held out", report["score_name"], report["held_out"], report["backend"])
-    for side, estimate in report.get("other_sides", {}).items():
-        earned = _interval(estimate, ".3f", False)
-        say(f"The side {side} earns {earned} here. A fresh one may do better.")
+    if "opponents" in report:
+        say(f"That is against the worst opponent tried, which is {report['worst_opponent']}.")
+        table(opponent_rows(report, lambda estimate: _interval(estimate, ".3f", False)))
     left_out = report.get("left_out", {})
     for reason in dict.fromkeys(left_out.values()):
         names = ", ".join(name for name in left_out if left_out[name] == reason)
@@ -114,7 +115,8 @@ def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
         say(f"{'Solved' if summary['solved'] else 'Not solved'} after {generations}.")
     if "helps" in summary:
         say(f"Training's help beyond plain RL: {', '.join(summary['helps']) or 'none'}.")
-    if vocabulary := language_of(make_batch(team.env_id, 1, **team.options), team).vocabulary():
+    language = language_of(make_batch(team.env_id, 1, **team.options), team)
+    if "opponents" not in summary["test"] and (vocabulary := language.vocabulary()):
         table(vocabulary[0])
         say(vocabulary[1])
     else:

@@ -15,6 +15,7 @@ from agents.task import Task
 from agents.team import Team
 from comm_envs.core.policy import Policy
 from comm_envs.core.seeds import Purpose
+from comm_envs.evaluation.opponents import scripted_opponents
 
 CONFIRMING_EPISODES = 1000
 _SAFE_LOSS = 0.001
@@ -53,6 +54,8 @@ class Evolution(Learner):
                 np.random.SeedSequence((seed, number)).generate_state(1).item() if number else seed
             )
             self.searches.append(Search(kind, task.for_side(side), self.settings, own))
+        has_rivals = len(self.searches) > 1
+        self._scripted = list(scripted_opponents(task.sample).values()) if has_rivals else []
         self.champion: Champion | None = None
 
     def step(self, generation: int) -> Sequence[float]:
@@ -127,21 +130,23 @@ class Evolution(Learner):
     def _hardest_test(
         self, teams: Candidates, context: tuple[int, ...], purpose: Purpose, generation: int
     ) -> Champion:
-        """The team that does best against its worst opponent, together with that opponent."""
+        """The team that does best against its worst opponent, evolved or scripted."""
         search = self.searches[0]
         count = min(len(search.past), _VALIDATION_OPPONENTS)
         lineups = self._lineups(
             search, np.linspace(0, len(search.past) - 1, count, dtype=int).tolist()
         )
+        opponents = [*map(self._policy, lineups), *self._scripted]
         each = [
-            search.scorer.score(teams, *context, purpose=purpose, opponent=self._policy(lineup))
-            for lineup in lineups
+            search.scorer.score(teams, *context, purpose=purpose, opponent=opponent)
+            for opponent in opponents
         ]
         merits = np.array([scores.merit(self.settings) for scores in each])
         team = int(merits.min(0).argmax())
         worst, own = int(merits[:, team].argmin()), slice(team, team + 1)
         scores = Scores(*(column[own] for column in each[worst]))
-        return self._best_of(teams.select(own), scores, lineups[worst], generation)
+        hardest = lineups[merits[: len(lineups), team].argmin()]  # of those that a file can hold
+        return self._best_of(teams.select(own), scores, hardest, generation)
 
     def _best_of(
         self, teams: Candidates, scores: Scores, lineup: Networks, generation: int
@@ -155,7 +160,7 @@ class Evolution(Learner):
         ):
             return holder
         teams, scores = teams.select(slice(best, best + 1)), Scores(*(c[[best]] for c in scores))
-        if scores.solved == 1 and (trials := confirming_trials(self.task, self.settings)):
+        if scores.solved == 1 and len(self.searches) == 1 and (trials := confirming_trials(self.task, self.settings)):
             scores = self.searches[0].scorer.score(
                 teams,
                 self.seed,
@@ -171,6 +176,8 @@ class Evolution(Learner):
     def is_done(self) -> bool:
         champion = self.champion
         if not (champion and champion.solved == 1 and self.task.preset.ends_when_flawless):
+            return False
+        if len(self.searches) > 1:  # a stronger opponent may yet evolve
             return False
         # A graded run goes on until its answers have a margin, which is what generalizes.
         return not (self.settings.graded and self.task.guesses) or champion.earned > -_SAFE_LOSS

@@ -37,6 +37,8 @@ class Preset:
     """Otherwise, the share of test episodes that a solved run's champion succeeds in."""
     could_go_on: ClassVar[bool] = False
     """Whether truncation only cuts short a steady task, whose later rewards PPO should expect."""
+    opponent_algorithms: ClassVar[tuple[str, ...]] = ("ppo", "cmaes", "ga")
+    """Those that make fresh opponents for `evaluate`, in turn. Without PyTorch, ppo is skipped."""
 
     def __init__(self, config: Any) -> None:
         self.config = config
@@ -49,6 +51,10 @@ class Preset:
         """The settings of PPO, beside those that are `given`. `anneal` sets a run's length."""
         steps = self.config.episode_steps
         return whole_episodes(steps) if steps and steps <= _LONGEST_WHOLE_EPISODE else {}
+
+    def opponent_defaults(self, algorithm: str) -> dict[str, Any]:
+        """`generations` and settings for an opponent that learns against a frozen team."""
+        return {"generations": 4 if algorithm == "ppo" else 100, "tryouts": 1}
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
         """Changes to neat-python's settings as `evolvers/neat/settings.py` has them."""

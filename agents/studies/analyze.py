@@ -30,11 +30,13 @@ from comm_envs.analysis.language import Language, Picture, language_of
 from comm_envs.analysis.symbol_plots import corpus_pictures
 from comm_envs.core.options import fold_keys
 from comm_envs.errors import UsageError
+from comm_envs.evaluation.opponents import opponent_rows
 from comm_envs.registry import make_batch
 
 MOST_DETAILED = 8  # teams that get a section of pictures
 _FEWEST_CLUSTERED = 4
 _MOST_CROSSED = 30
+_MOST_ROWS_SHOWN = 32  # a longer table of a game's own is only a CSV file
 _LEGEND = (
     "Mutual information is in bits, out of the state's entropy. Positive listening is the share of "
     "guesses, or of the actions' range, that changes when another episode's signals are heard."
@@ -177,13 +179,19 @@ def _add_details(
     if len(speakers := found.get("speakers", {})) > 1:
         rows = [{"speaker": role} | own for role, own in speakers.items()]
         report.table(f"{prefix}-speakers", rows)
+    if "opponents" in found:
+        caption = f"The scores below are against the worst opponent, {found['worst_opponent']}."
+        report.table(f"{prefix}-opponents", opponent_rows(found), caption)
     if "corpus" in found:
         add_corpus_table(report, prefix, found["corpus"])
     for each in _pictures(name, language, found) if language else corpus_pictures(corpus):  # type: ignore[arg-type]
         png = picture(each.draw, each.size, each.grid)
         report.figure(f"{prefix}-{each.name}", png, each.caption)
     for table, rows in (language.tables(found) if language else {}).items():
-        report.data(f"{prefix}-{table}", rows)
+        if len(rows) <= _MOST_ROWS_SHOWN:
+            report.table(f"{prefix}-{table}", rows, f"{table.capitalize()}.")
+        else:
+            report.data(f"{prefix}-{table}", rows)
 
 
 def headline(found: dict[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from agents.learner import Diverged, Learner, Plan
+from agents.learner import Diverged, Learner, Plan, trained_opponent
 from agents.models.registry import require_torch
 from agents.task import Task
 from agents.team import Team, TrainedTeam
@@ -19,6 +19,7 @@ from comm_envs.core.policy import MixedPolicy, Policy
 from comm_envs.core.seeds import Purpose
 from comm_envs.evaluation.episodes import play_like
 from comm_envs.evaluation.interventions import conditions_of
+from comm_envs.evaluation.opponents import scripted_opponents, with_opponent
 
 if TYPE_CHECKING:
     from agents.training.trainer import Trainer
@@ -57,6 +58,7 @@ class Training(Learner):
         self._measures = measure_names(task.sample) if against is None else ()
         fitnesses = ("present_fitness", "deafened_fitness", "champion_fitness")
         self.columns = (*fitnesses, "restarts", "world_steps", *self._measures)
+        self._has_rivals = against is None and len(task.contract.sides) > 1
         self.champion: Champion | None = None
         self._restarts, self._is_chosen = 0, self.settings.tryouts == 1
         self._present: Tryout | None = None
@@ -89,18 +91,17 @@ class Training(Learner):
                 "learning_rate, and check that the game's observations and rewards are finite"
             ) from None
         policy = self._with_opponent(self._trainer.policy())
-        fitness, solved = self._validate(policy)
+        fitness, solved = self._worst_of([policy, *self._with_scripted(policy)])
         deafen = conditions_of(task.sample).get("deafened") if self.against is None else None
         deafened = self._validate(deafen(task.sample, policy))[0] if deafen else math.nan
         measures = language_measures(task.sample, policy) if self._measures else []
-        # A score against a team's own opponent only tells how weak that opponent was.
-        is_own_opponent = self.against is None and len(task.contract.sides) > 1
-        if self.champion is None or fitness >= self.champion.fitness or is_own_opponent:
-            weights = Attachment.of_weights("champion", self._trainer.weights())
-            self.champion = Champion(weights, generation, fitness, solved)
+        # Scores against opponents of different ages cannot be compared, so the latest team leads.
+        if self.champion is None or fitness >= self.champion.fitness or self._has_rivals:
+            self._crown(generation, fitness, solved)
         restarts, self._present = self._restarts, Tryout(self._trainer.arrays(), age + 1, fitness)
         if not self._is_chosen and age + 1 == settings.tryout_length:
-            self._end_tryout(self._present, is_flawless=solved == 1)
+            self._end_tryout(generation, policy, self._present, solved)
+        assert self.champion
         steps = (generation + 1) * settings.updates * settings.segment * settings.worlds
         return fitness, deafened, self.champion.fitness, restarts, steps, *measures
 
@@ -109,6 +110,27 @@ class Training(Learner):
             return policy
         return MixedPolicy(self.against, dict.fromkeys(self.task.wirings, policy))
 
+    def _crown(self, generation: int, fitness: float, solved: float) -> None:
+        weights = Attachment.of_weights("champion", self._trainer.weights())
+        self.champion = Champion(weights, generation, fitness, solved)
+
+    def _with_scripted(self, policy: Policy) -> list[Policy]:
+        game = self.task.sample
+        opponents = scripted_opponents(game).values() if self._has_rivals else ()
+        return [with_opponent(game, policy, opponent) for opponent in opponents]
+
+    def _with_fresh(self, policy: Policy, generation: int) -> Policy:
+        task, seed = self.task, self._seed(2, generation)
+        request = task.preset.opponent_defaults(self.algorithm)
+        for side in list(task.contract.sides)[1:]:
+            policy = trained_opponent(
+                Training, task.for_side(side), self.algorithm, request, seed, policy
+            )
+        return policy
+
+    def _worst_of(self, policies: Sequence[Policy]) -> tuple[float, float]:
+        return min(map(self._validate, policies))
+
     def _validate(self, policy: Policy) -> tuple[float, float]:
         task, episodes = self.task, self.settings.validation_episodes
         outcome = play_like(
@@ -116,15 +138,23 @@ class Training(Learner):
         )
         return float(task.preset.fitness(outcome, None).mean()), float(outcome.success.mean())
 
-    def _end_tryout(self, ended: Tryout, is_flawless: bool) -> None:
+    def _end_tryout(self, generation: int, policy: Policy, ended: Tryout, solved: float) -> None:
+        if self._has_rivals:
+            fresh = self._validate(self._with_fresh(policy, generation))
+            fitness, solved = min(fresh, (ended.fitness, solved))
+            ended = ended._replace(fitness=fitness)
         if self._best is None or ended.fitness > self._best.fitness:
             self._best = ended
-        is_enough = is_flawless and self.task.preset.ends_when_flawless
+        is_enough = solved == 1 and self.task.preset.ends_when_flawless
         if is_enough or self._restarts + 1 == self.settings.tryouts:
             self._present, self._best, self._is_chosen = self._best, None, True
         else:
             self._present, self._restarts = None, self._restarts + 1
         self._trainer = self._trainer_for(self._present)
+        if self._has_rivals and self._present:
+            chosen = self._trainer.policy()
+            _, solved = self._worst_of([chosen, *self._with_scripted(chosen)])
+            self._crown(generation, self._present.fitness, solved)
 
     @property
     def is_done(self) -> bool:

@@ -91,6 +91,19 @@ def plot_positions(
     return ax
 
 
+def plot_shares(
+    shares: ArrayLike, rows: Sequence[str], columns: Sequence[str], ax: Axes | None = None
+) -> Axes:
+    """A heat map of [rows, columns] shares, with their names."""
+    ax = axes_for(ax)
+    _heat_map(ax, np.asarray(shares), "share of episodes", 0, 1)
+    ax.set_yticks(range(len(rows)), rows, fontsize=8, parse_math=False)
+    ax.set_xticks(
+        range(len(columns)), columns, fontsize=8, parse_math=False, rotation=45, ha="right"
+    )
+    return ax
+
+
 def plot_lengths(
     messages: Any, frequencies: ArrayLike | None = None, ax: Axes | None = None
 ) -> Axes:

@@ -16,6 +16,7 @@ _ARGUMENT_NAMES = {
     "conditions",
     "cases",
     "progress",
+    "fresh_opponents",
     "out",
 }
 

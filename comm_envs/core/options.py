@@ -2,7 +2,8 @@
 
 import reprlib
 from collections.abc import Mapping
-from typing import Any, Self
+from types import NoneType
+from typing import Any, Self, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -39,7 +40,8 @@ class Options(BaseModel):
                 value = value.tolist()
             if isinstance(value, bool) and "bool" not in str(field.annotation):
                 raise UsageError(f"{kind} {name} cannot be {str(value).lower()}")
-            if isinstance(value, str) and field.default is None and value.lower() == "none":
+            takes_none = field.default is None or NoneType in get_args(field.annotation)
+            if isinstance(value, str) and takes_none and value.lower() == "none":
                 value = None  # TOML and the command line have no null
             elif isinstance(value, str) and "Literal" in str(field.annotation):
                 value = value.lower()

@@ -20,6 +20,7 @@ from comm_envs.evaluation.intervals import (
     two_levels,
 )
 from comm_envs.evaluation.interventions import conditions_of, idle_kinds
+from comm_envs.evaluation.opponents import FRESH_OPPONENTS, against_opponents
 from comm_envs.registry import make_reference
 
 _EPISODES_TO_SEE_LUCK = 200
@@ -32,14 +33,18 @@ def evaluate(
     seed: int = 0,
     conditions: Iterable[str] | None = None,
     progress: Callable[[int, int], None] | None = None,
+    fresh_opponents: int = FRESH_OPPONENTS,
     **options: Any,
 ) -> dict[str, Any]:
     """A JSON-ready report of a policy's test scores, intact and under each intervention.
 
     Each condition has its `score`, its share `solved` and its `loss`, the paired drop from the
     intact score. `conditions` limits the interventions to those named. Starts that the options
-    keep out of training are scored apart, under `held_out`. Scores are the first side's, and
-    `other_sides` has the mean return of any others.
+    keep out of training are scored apart, under `held_out`.
+
+    In a game with sides, the scores are the first side's against the `worst_opponent` among the
+    scripted ones and so many `fresh_opponents`, which learn against the frozen team. `other_sides`
+    has what that opponent earns, and `opponents` the results against each, the team's own too.
     """
     env = make_reference(env_id, 1, **options)
     interventions, idle = {"intact": make_policy, **conditions_of(env)}, idle_kinds(env)
@@ -51,6 +56,13 @@ def evaluate(
     for name in names:
         if name not in interventions:
             raise unknown("condition", name, interventions)
+    contest = {}
+    if len(env.contract.sides) > 1:
+        results, worst, policy = against_opponents(
+            env_id, env, policy, episodes, seed, fresh_opponents
+        )
+        other_sides = results[worst]["other_sides"]
+        contest = {"worst_opponent": worst, "other_sides": other_sides, "opponents": results}
     policies = {name: interventions[name](env, policy) for name in names}
     has_held_out = bool(env.held_out_starts())
     if has_held_out and env.chance(held_out=True) == env.score_range()[1]:
@@ -70,15 +82,8 @@ def evaluate(
         "score_name": env.score_name,
         **_summarize(env, policies["intact"], outcomes[False], held_out=False),
         "left_out": left_out,
+        **contest,
     }
-    if others := list(env.contract.sides)[1:]:
-        played = (play_like(env, policies["intact"], episodes, seed, side=side) for side in others)
-        report["other_sides"] = {
-            side: score_interval(
-                outcome.scores, (-np.inf, np.inf), two_levels(outcome.scores)
-            ).as_dict()
-            for side, outcome in zip(others, played, strict=True)
-        }
     if has_held_out:
         report[f"held_out_{env.score_name}"] = None
     if True in outcomes:

@@ -84,6 +84,11 @@ class ChannelConfig(GameConfig):
             return 0.0, 1.0
         return -self.max_amplitude, self.max_amplitude
 
+    @property
+    def largest_disturbance(self) -> float:
+        """How far what is heard can lie from what was sent."""
+        return MAX_SIGMAS * self.noise
+
     @field_validator("concepts", mode="before")
     @classmethod
     def _as_list(cls, concepts: Any) -> Any:
@@ -110,7 +115,7 @@ class ChannelConfig(GameConfig):
         return idle
 
     def roles(self) -> dict[str, Role]:
-        (low, high), margin, channels = self.sample_range, MAX_SIGMAS * self.noise, self.channels
+        (low, high), margin, channels = self.sample_range, self.largest_disturbance, self.channels
         speech: Numbers | Choice
         heard: Numbers | Choice
         if self.alphabet:

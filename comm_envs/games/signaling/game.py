@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium.spaces import Box
 
+from comm_envs.compiled.channel import Line
 from comm_envs.core.arrays import Array, Mask
 from comm_envs.core.batch import BatchEnv
 from comm_envs.core.config import GameConfig
@@ -33,20 +34,19 @@ class SignalGame(BatchEnv):
         super().__init__(config, num_worlds)
         self._pool = config.pool
         self._progress = np.zeros((4, self.num_worlds), np.int32)
-        sender, receiver = self.roles.values()
-        self._rules = tuple(  # numba takes a plain tuple much faster than a named one
-            rules.Rules(
-                features=sender.observation_size,
-                channels=config.channels,
-                alphabet=config.alphabet or 0,
-                window=config.window,
-                symbol_scores=sender.action_size // config.channels,
-                guess_scores=receiver.action_size,
-                low=config.sample_range[0],
-                high=config.sample_range[1],
-                noise=config.noise,
-            )
+        sender, receiver = self.roles["sender"], self.roles["receiver"]
+        line = Line(
+            first_action=0,
+            first_heard=sender.observation_size,
+            channels=config.channels,
+            alphabet=config.alphabet or 0,
+            symbol_scores=sender.action_size // config.channels,
+            low=config.sample_range[0],
+            high=config.sample_range[1],
+            noise=config.noise,
         )
+        self._line = tuple(line)  # numba takes a plain tuple much faster than a named one
+        self._rules = self._line, config.window, receiver.action_size
 
     @functools.cached_property
     def _table(self) -> Array:
@@ -111,11 +111,11 @@ class SignalGame(BatchEnv):
             np.copyto(self.concepts, starts["concept"], where=mask)
         else:
             self._pool.draw(self.streams, mask, self.concepts)
-        rules.start_episodes(self._rules, mask, self._table, self._progress, self.observation_rows)
+        rules.start_episodes(self._line, mask, self._table, self._progress, self.observation_rows)
 
     def _step(self) -> None:
         rules.step_episodes(
-            self._rules,
+            *self._rules,
             self.action_rows,
             self.streams,
             self._progress,

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 
 
 class SignalLanguage(Language):
-    noise_option = "noise"
+    noise_option: ClassVar[str | None] = "noise"
     noise_levels = (0.0, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0)
     noise_episodes = 5000
     config: ChannelConfig

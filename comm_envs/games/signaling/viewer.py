@@ -1,5 +1,7 @@
 """The concept, the growing waveform and the guess."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from comm_envs.core.arrays import Array
@@ -31,10 +33,10 @@ def _fitting_size(number: object) -> int:
 
 
 class SignalViewer(Viewer):
-    size = (800, 336)
+    size: ClassVar[tuple[int, int]] = (800, 336)
     fps = 4
     config: ChannelConfig
-    title, subject = "Signaling game", "concept"
+    title, subject, arriving = "Signaling game", "concept", "heard"
 
     def _note(self, batch: SignalGame) -> None:
         world = self.world
@@ -43,10 +45,8 @@ class SignalViewer(Viewer):
             self._sent: list[Array] = []
             self._heard: list[Array] = []
             return
-        (speech, heard), (guess,) = (
-            *batch.contract.channels.values(),
-            batch.contract.acted["receiver"],
-        )
+        speech, heard = batch.contract.channels["sender to receiver"]
+        guess = batch.contract.acted_field("receiver.guess")
         self._sent.append(speech.read(batch.actions["sender"][world, 0]).astype(float))
         self._heard.append(heard.read(batch.observations["receiver"][world, 0]).astype(float))
         self._guess = round(guess.read(batch.actions["receiver"][world, 0]).item())
@@ -108,7 +108,8 @@ class SignalViewer(Viewer):
         def height(values: Array) -> Array:
             return _BOTTOM - (values - low) / (high - low) * (_BOTTOM - _TOP)
 
-        legend = "signal: sent (filled) and heard (open)" if config.noise else "signal"
+        is_disturbed = config.largest_disturbance > 0
+        legend = "signal" + f": sent (filled) and {self.arriving} (open)" * is_disturbed
         canvas.text(legend, ((_LEFT + _RIGHT) / 2, 70), 14, MUTED)
         decade = 10 ** np.floor(np.log10((high - low) / 2))
         pitch = next(decade * k for k in (1, 2, 5, 10) if high - low <= 4 * decade * k)
@@ -126,7 +127,7 @@ class SignalViewer(Viewer):
             )
             canvas.path(points, color, 2)
             for point, y in zip(points, height(heard[:, channel]), strict=True):
-                if config.noise:
+                if is_disturbed:
                     canvas.line(point, (point[0], y), blend(color, PAPER, 0.6))
                     canvas.disc((point[0], y), radius, PAPER)
                     canvas.disc((point[0], y), radius, color, 1)

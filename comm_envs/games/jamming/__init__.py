@@ -1,0 +1,1 @@
+"""The signaling game under attack by a jammer with a limited budget."""
