@@ -85,7 +85,15 @@ class Team(DictPolicy):
     ) -> dict[str, Any]:
         """`comm_envs.evaluate` in this team's own game, with any `changes` to its options."""
         team = self.with_options(**changes) if changes else self
-        return evaluate(self.env_id, team, episodes, seed, conditions, fresh_opponents=fresh_opponents, **team.options)
+        return evaluate(
+            self.env_id,
+            team,
+            episodes,
+            seed,
+            conditions,
+            fresh_opponents=fresh_opponents,
+            **team.options,
+        )
 
     def as_json(self) -> str:
         content = _ChampionFile(

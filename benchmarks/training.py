@@ -29,6 +29,7 @@ STUDIES = {  # the game, the number of seeds, options and settings
     "zipf-without-cost": (ATTRIBUTE, 1, ZIPF, {}),
     "noise-0.5": (SIGNAL, 10, LIMITED | {"noise": 0.5}, {}),
     "noise-1": (SIGNAL, 10, LIMITED | {"noise": 1.0}, {}),
+    "dialogue": ("DialogueGame-v0", 10, {}, {}),
     "robots": (NAVIGATION, 10, {}, {}),
     "robots-without-speech-gradients": (NAVIGATION, 3, {}, {"speech_gradients": False}),
     "robots-without-central-critic": (NAVIGATION, 3, {}, {"central_critic": False}),

@@ -1,8 +1,8 @@
 """A game with two sides, in plain NumPy: a pair shares a key, and an eavesdropper listens in.
 
-Run this file, or use the game in any command:
+Run this file, which needs PyTorch, or use the game in any command:
 
-    comm-envs evolve Eavesdropper-v0 --import examples/eavesdropper.py
+    comm-envs train Eavesdropper-v0 --import examples/eavesdropper.py
 """
 
 import sys
@@ -58,11 +58,21 @@ class OneTimePad(PlainCode):
     key_weight = 1
 
 
+class EavesdropperPreset(agents.Preset):
+    """A pair that only wants to be understood ignores its key, so secrecy must be worth more."""
+
+    def training_defaults(self, given: dict) -> dict:
+        network = {"model": "feedforward", "hidden": 32, "learning_rate": 0.02}
+        search = {"secrecy": 1.5, "entropy": 0.4, "anneal": 12, "tryouts": 6, "tryout_length": 12}
+        return super().training_defaults(given) | network | search
+
+
 class Eavesdropper(BatchEnv):
     """A sender must tell a receiver a secret, without an eavesdropper learning it."""
 
     Config = EavesdropperConfig
     default_seat = "receiver_0"
+    baseline_preset = EavesdropperPreset
     scripted = {"pad": OneTimePad, "plain": PlainCode}  # noqa: RUF012
 
     def __init__(self, config: EavesdropperConfig, num_worlds: int) -> None:
@@ -102,16 +112,17 @@ GAME = "Eavesdropper-v0"
 comm_envs.register_game(GAME, Eavesdropper)
 
 
-def main(generations: int = 50) -> float:
-    """Evolve an eavesdropper against each code, and give how much more the plain one leaks."""
+def main(generations: int | None = None, seed: int = 0) -> float:
+    """Train a pair, and test it and both scripted codes against their worst eavesdropper."""
     comm_envs.check_game(GAME)
-    overheard = {}
-    for code in ("pad", "plain"):
-        under_attack = agents.fresh_opponent(GAME, code, generations=generations)
-        report = comm_envs.evaluate(GAME, under_attack, 10_000, conditions=[])
-        overheard[code] = report["other_sides"]["spy"]["mean"]
-        print(f"{code}: {report['solved']:.0%} understood, {overheard[code]:.0%} overheard")
-    return overheard["plain"] - overheard["pad"]
+    run = agents.Run({"env": GAME, "algorithm": "ppo", "seed": seed, "generations": generations})
+    while not run.finished:
+        run.step()
+    for name, team in {"plain": "plain", "pad": "pad", "learned": run.team()}.items():
+        report = comm_envs.evaluate(GAME, team, 10_000, conditions=[])
+        overheard, spy = report["other_sides"]["spy"]["mean"], report["worst_opponent"]
+        print(f"{name}: {report['solved']:.1%} understood, {overheard:.1%} overheard ({spy})")
+    return report["return"]
 
 
 if __name__ == "__main__":

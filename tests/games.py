@@ -6,7 +6,7 @@ import sys
 import pytest
 
 SIGNAL, REFERENTIAL, NAVIGATION = "SignalGame-v0", "ReferentialGame-v0", "PioneerNavigation-v0"
-ATTRIBUTE = "AttributeGame-v0"
+ATTRIBUTE, DIALOGUE, JAMMED = "AttributeGame-v0", "DialogueGame-v0", "JammedSignalGame-v0"
 COMMAND = [sys.executable, "-c", "from agents.cli.main import main; main()"]
 
 CHANNEL_SETTINGS = [
@@ -21,6 +21,8 @@ CHANNEL_SETTINGS = [
     (SIGNAL, {"alphabet": 3}),
     (SIGNAL, {"alphabet": 2, "channels": 2, "noise": 0.1}),
     (SIGNAL, {"alphabet": 2, "channels": 2, "continuous_actions": True}),
+    (JAMMED, {}),
+    (JAMMED, {"channels": 2, "noise": 0.1, "window": 4, "continuous_actions": True}),
     (REFERENTIAL, {"objects": [[0, 1], [1, 1], [1, 0]]}),
     (REFERENTIAL, {"objects": 12, "features": 4, "shuffle": True, "decoding": "classification"}),
 ]
@@ -50,6 +52,8 @@ OBJECT_SETTINGS = [
     (ATTRIBUTE, {"stop_symbol": True, "length_cost": 0.1, "noise": 0.2, "prior": "zipf"}),
     (ATTRIBUTE, {"attributes": 1, "values": 700, "message_length": 1}),
     (ATTRIBUTE, {"objects": [["red", "big"], ["red", "small"], ["blue", "big"], ["tan", "big"]]}),
+    (DIALOGUE, {}),
+    (DIALOGUE, {"question_alphabet": None, "noise": 0.1, "prior": "zipf", "rounds": 1}),
     (REFERENTIAL, {"objects": IMAGES, "label": 0, "held_out": 0.5, "candidates": 2}),
     (REFERENTIAL, {"objects": IMAGES, "prior": "zipf", "held_out": [0, 5]}),
 ]

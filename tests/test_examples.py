@@ -12,7 +12,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 # The library that each needs, its budget, and the score that it must pass.
 BUDGETS = {
     "digits": (None, 500, 0.85),
-    "eavesdropper": (None, 30, 0.7),
+    "eavesdropper": ("torch", 12, 0.3),
     "new_game": (None, 40, 0.8),
     "own_policy": (None, 30, 0.6),
     "own_neat": (None, 15, 0.58),

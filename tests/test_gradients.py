@@ -168,5 +168,7 @@ def test_the_critics_network_equals_pytorchs(seed, rows):
     found = []
     for forward in (Perceptron.forward, torch.nn.Sequential.forward):
         outputs = forward(network, inputs)
-        found.append([outputs, *torch.autograd.grad((outputs * weights).mean(), network.parameters())])
+        found.append(
+            [outputs, *torch.autograd.grad((outputs * weights).mean(), network.parameters())]
+        )
     torch.testing.assert_close(*found, atol=1e-3, rtol=1e-4)

@@ -267,8 +267,8 @@ def test_an_intervention_can_take_one_direction(example):
 
 @pytest.mark.parametrize(("code", "overheard", "bits"), [("pad", 0.25, 0), ("plain", 1, 2)])
 def test_only_the_pad_holds_a_fresh_eavesdropper_to_chance(example, code, overheard, bits):
-    attacked = agents.fresh_opponent(SPY, code, generations=30)
-    report = comm_envs.evaluate(SPY, attacked, 10_000, conditions=[])
+    report = comm_envs.evaluate(SPY, code, 10_000, conditions=[])
+    assert sum(name.startswith("fresh") for name in report["opponents"]) == 3
     assert report["solved"] == 1
     assert report["other_sides"]["spy"]["mean"] == pytest.approx(overheard, abs=0.015)
     assert analysis.measure(SPY, code)["measures"]["mutual_information"] == pytest.approx(
@@ -293,7 +293,23 @@ def test_a_run_with_sides_resumes_exactly(example, algorithm):
 def test_an_evolved_eavesdropper_plays_for_itself(example):
     """With one reward for all, it would learn to be always wrong, which decodes just as well."""
     run = finished(env=SPY, generations=60, options={"secrets": 2})
-    assert run.team().evaluate(4000)["other_sides"]["spy"]["mean"] > 0.47
+    own = run.team().evaluate(4000, fresh_opponents=0)["opponents"]["its own"]
+    assert own["other_sides"]["spy"]["mean"] > 0.47
+
+
+def test_a_code_that_only_fools_known_eavesdroppers_is_found_out(example):
+    class Shifted(example.PlainCode):
+        def act(self, observations):
+            shifts = {"sender": 1, "receiver": -1, "eavesdropper": 0}
+            return {
+                role: (own + shifts[role]) % 4 for role, own in super().act(observations).items()
+            }
+
+    report = comm_envs.evaluate(SPY, Shifted(example.EavesdropperConfig()), conditions=[])
+    scores = {name: own["score"]["mean"] for name, own in report["opponents"].items()}
+    assert scores["its own"] == scores["scripted: plain"] == 1
+    assert (report["return"], report["worst_opponent"][:5]) == (0, "fresh")
+    assert max(score for name, score in scores.items() if name.startswith("fresh")) <= 0.3
 
 
 def command(folder, *arguments, **more):
@@ -455,11 +471,10 @@ def test_an_episode_without_end_is_refused(monkeypatch):
 def test_gradients_serve_each_side_and_never_cross_between_them(example):
     pytest.importorskip("torch")
     assert [heard.role for _, heard in open_channels(agents.make_task(SPY))] == ["receiver"]
-    overheard = {}
+    overheard, env = {}, comm_envs.make_batch(SPY, 4000)
     for code in ("pad", "plain"):
         attacked = agents.fresh_opponent(SPY, code, algorithm="ppo", generations=1)
-        report = comm_envs.evaluate(SPY, attacked, 4000, conditions=[])
-        overheard[code] = report["other_sides"]["spy"]["mean"]
+        overheard[code] = comm_envs.rollout(env, attacked, 0, side="spy").scores.mean()
     assert overheard == {"pad": pytest.approx(0.25, abs=0.03), "plain": 1}
     run = agents.Run({"env": SPY, "algorithm": "ppo", "generations": 3, "settings": {"updates": 2}})
     while not run.finished:

@@ -193,7 +193,15 @@ def evaluate(
 
     env_id, policy, options = arguments.named_player(agent, changes, own_policy)
     with output.progress_bar("condition") as update:
-        report = comm_envs.evaluate(env_id, policy, episodes, seed, progress=update, fresh_opponents=fresh_opponents, **options)
+        report = comm_envs.evaluate(
+            env_id,
+            policy,
+            episodes,
+            seed,
+            progress=update,
+            fresh_opponents=fresh_opponents,
+            **options,
+        )
     if as_json:
         _print_json(report)
     else:

@@ -160,7 +160,11 @@ class Evolution(Learner):
         ):
             return holder
         teams, scores = teams.select(slice(best, best + 1)), Scores(*(c[[best]] for c in scores))
-        if scores.solved == 1 and len(self.searches) == 1 and (trials := confirming_trials(self.task, self.settings)):
+        if (
+            scores.solved == 1
+            and len(self.searches) == 1
+            and (trials := confirming_trials(self.task, self.settings))
+        ):
             scores = self.searches[0].scorer.score(
                 teams,
                 self.seed,

@@ -36,7 +36,7 @@ def make_plan(
         validation_trials = settings.validation_trials if settings.validate_every else 1
         team_episodes(task, max(settings.trials, validation_trials))
         settings.check_size(task)
-        if selfish := set(task.contract.paid_apart) & set(task.contract.sides[task.side]):
+        if selfish := [role for role in task.wirings if task.contract.roles[role].own_reward]:
             warnings.warn(
                 f"evolution selects on the rewards of a whole side, and not on the own rewards of "
                 f"{min(selfish)}; put roles that compete on different sides",
@@ -54,7 +54,7 @@ def useless_settings(task: Task) -> dict[str, str]:
     contract, useless = task.contract, {}
     if task.game.right_answers is BatchEnv.right_answers:
         useless["graded"] = "which declares no right answers"
-    if not task.preset.curriculum():
+    if not task.preset.curriculum(task.side):
         useless["warm_up"] = "which has no curriculum"
     if not task.preset.ends_when_flawless:
         useless["stopping"] = "whose runs always use up their budget"

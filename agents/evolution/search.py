@@ -32,7 +32,9 @@ class Search:
             else kind(task, settings, seed)
         )
         self.scorer = Scorer(task, settings)
-        self._stages = [Scorer(task, settings, changes) for changes in task.preset.curriculum()]
+        self._stages = [
+            Scorer(task, settings, changes) for changes in task.preset.curriculum(task.side)
+        ]
         self.present: Networks | None = None
         """The last generation's best, if another side has to play it."""
         self.past: list[Networks] = []

@@ -45,7 +45,14 @@ class _Cell(torch.autograd.Function):
         to_inputs, to_memory, direct = map(np.empty_like, (gates, gates, memory))
         to_biases = np.zeros((2, gates.shape[1]), np.float32)
         _backward(
-            gates, from_memory, memory, as_array(gradients[0]), to_inputs, to_memory, direct, to_biases
+            gates,
+            from_memory,
+            memory,
+            as_array(gradients[0]),
+            to_inputs,
+            to_memory,
+            direct,
+            to_biases,
         )
         direct += to_memory @ memory_weights
         of_inputs = torch.from_numpy(to_inputs @ input_weights) if ctx.needs_input_grad[0] else None

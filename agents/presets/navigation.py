@@ -97,7 +97,7 @@ class NavigationPreset(Preset):
             **gene_rates(init_stdev=0.2, mutate_rate=0.2, mutate_power=0.1, replace_rate=0.0),
         }
 
-    def curriculum(self) -> Sequence[Mapping[str, Any]]:
+    def curriculum(self, side: str) -> Sequence[Mapping[str, Any]]:
         """A first call draws everyone to one target: at the full penalty it would die out before
         callers learn when to stop."""
         shares = (stage / (_STAGES + 1) for stage in range(1, _STAGES + 1))

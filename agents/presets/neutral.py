@@ -72,8 +72,8 @@ class Preset:
         """That of a fixed topology's outputs. A graded guess needs room to become certain."""
         return "identity" if has_answer else "tanh"
 
-    def curriculum(self) -> Sequence[Mapping[str, Any]]:
-        """Changes to the options for the equal stages of a warm-up, in order."""
+    def curriculum(self, side: str) -> Sequence[Mapping[str, Any]]:
+        """Changes to the options for the equal stages of a side's warm-up in evolution."""
         return ()
 
     def warm_up_options(self, progress: float) -> Mapping[str, Any]:

@@ -116,6 +116,8 @@ def useless_settings(task: Task) -> dict[str, str]:
         useless["answers"] = "which declares no right answers"
     if not open_channels(task):
         useless["speech_gradients"] = "where no gradient can find the speaker"
+    if len(task.contract.sides) == 1 or "answers" in useless:
+        useless["secrecy"] = "where no opponent has anything to guess"
     return useless
 
 
@@ -125,6 +127,7 @@ def idle_settings(task: Task, settings: Mapping[str, Any]) -> list[str]:
         "tryout_length": settings["tryouts"] == 1,
         "central_critic": settings["repeats"] > 1,
         "gae": settings["repeats"] > 1,
+        "secrecy": not settings.get("answers"),
         "hidden": settings["model"] == "positional",
         "warm_up": not task.preset.warm_up_options(0.0),
     }

@@ -6,7 +6,7 @@ from agents.models.registry import Design
 from comm_envs.core.options import option
 from comm_envs.evaluation.episodes import MAX_EPISODES
 
-HELPS = ("speech_gradients", "answers", "central_critic")
+HELPS = ("speech_gradients", "answers", "secrecy", "central_critic")
 """The settings that let training use more than a plain RL library could see."""
 
 
@@ -35,6 +35,9 @@ class TrainingSettings(Design):
     gae: float = option(0.9, "Lambda of the generalized advantage estimate", ge=0, le=1)
     speech_gradients: bool = option(True, "Pass a listener's gradient on to the speaker")
     answers: bool = option(True, "In games with answers: teach guesses by cross-entropy")
+    secrecy: float = option(
+        0.0, "In games with sides: a reward for each nat of another side's guessing errors", ge=0
+    )
     central_critic: bool = option(True, "Show the critic the game's state, or only an agent's own")
     warm_up: int = option(0, "Generations in the game's curriculum", ge=0)
     start_from: Any = option(None, "A trained team to go on from, with its model and no warm-up")

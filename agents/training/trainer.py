@@ -169,6 +169,9 @@ class Trainer:
         if not self._channels:  # or the errors reach the speaker already, and with far less noise
             for step, error in errors.get(self._side(role), {}).items():
                 rewards[step] -= error[:, None]
+        for side in sorted(errors.keys() - {self._side(role)}) if settings.secrecy else ():
+            for step, error in errors[side].items():
+                rewards[step] += settings.secrecy * error[:, None]
         is_last = torch.stack([moment.is_last for moment in moments])
         is_cut = torch.stack([moment.is_cut for moment in moments])
         gae = settings.gae if role in self._critics else 1.0

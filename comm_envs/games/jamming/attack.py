@@ -49,7 +49,10 @@ def breaking_budgets(config: JammedConfig, policy: PolicyLike, concepts: Array) 
     nearest = (_norms(ways) + enough * np.eye(len(ways))).argsort(1)[:, :_RIVALS]
     attacks = np.concatenate([own[picks] for own, picks in zip(ways, nearest, strict=True)])
     env = JammedSignalGame(config, len(attacks) * _TRIES)
-    pair, starts = make_policy(env, policy), {"concept": concepts.repeat(env.num_worlds // len(ways))}
+    pair, starts = (
+        make_policy(env, policy),
+        {"concept": concepts.repeat(env.num_worlds // len(ways))},
+    )
     least = np.full(len(attacks), np.inf)
     for _ in range(_ROUNDS):
         changes = rng.normal(size=(len(attacks), _TRIES, *attacks.shape[1:]))

@@ -87,7 +87,9 @@ class JammedTeam:
     def _receive(self, seen: Array, steps: Array) -> Array:
         self._distances += ((self._samples(steps - 1) - seen) ** 2).sum(-1).T * (steps > 0)[:, None]
         guesses = self._distances.argmin(1)[:, None]
-        return guesses == np.arange(self._config.size) if self._config.continuous_actions else guesses
+        return (
+            guesses == np.arange(self._config.size) if self._config.continuous_actions else guesses
+        )
 
     def _jam(self, seen: Array, steps: Array) -> Array:
         heard, left = seen[:, :-1], seen[:, -1:]
