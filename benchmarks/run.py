@@ -27,7 +27,7 @@ import agents
 import comm_envs
 
 SIGNAL, REFERENTIAL, NAVIGATION = "SignalGame-v0", "ReferentialGame-v0", "PioneerNavigation-v0"
-ATTRIBUTE = "AttributeGame-v0"
+ATTRIBUTE, DIALOGUE, JAMMED = "AttributeGame-v0", "DialogueGame-v0", "JammedSignalGame-v0"
 CROWD = {"n_robots": 40, "n_targets": 10, "arena_size": 22}
 CLASSIFICATION = {"decoding": "classification", "amplitude": "limited"}
 COMMAND = [sys.executable, "-c", "from agents.cli.main import main; main()"]
@@ -92,12 +92,6 @@ def comparisons() -> Rows:
             plain.neat_generations(CLASSIFICATION),
         ),
         (
-            "Attributes, batch",
-            max(ours.batch(ATTRIBUTE, worlds) for worlds in (1024, 4096)),
-            "VMAS simple_speaker_listener",
-            vmas.get("speaker_listener"),
-        ),
-        (
             "Topographic similarity of 10,000 messages, pairs",
             per_second(
                 lambda: comm_envs.analysis.topographic_similarity(*corpus), 10_000 * 9999 / 2
@@ -117,6 +111,19 @@ def comparisons() -> Rows:
     ):
         if theirs:
             yield name, rate, rival, theirs, f"{rate / theirs:,.{2 if rate < 3 * theirs else 1}f}x"
+
+
+def language_games() -> Rows:
+    yield "Ours", "Per second", "Beside", "Per second", "Ratio"
+    single, batched = (peer(name).get("speaker_listener") for name in ("mpe2", "vmas"))
+    for game in (ATTRIBUTE, DIALOGUE, JAMMED):
+        batch = max(ours.batch(game, worlds) for worlds in (1024, 4096))
+        for name, rate, rival, theirs in (
+            ("Parallel env", ours.parallel(game), "mpe2", single),
+            ("batch", batch, "VMAS", batched),
+        ):
+            if theirs:
+                yield f"{game}, {name}", rate, rival, theirs, f"{rate / theirs:.1f}x"
 
 
 def training() -> Rows:
@@ -300,7 +307,16 @@ def shown(value: Any) -> str:
 if __name__ == "__main__":
     sections = {
         each.__name__: each
-        for each in (comparisons, training, interfaces, evolvers, tools, start_up, scaling)
+        for each in (
+            comparisons,
+            language_games,
+            training,
+            interfaces,
+            evolvers,
+            tools,
+            start_up,
+            scaling,
+        )
     }
     with threadpool_limits(1, "blas"):
         for section in sys.argv[1:] or sections:

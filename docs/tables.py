@@ -11,7 +11,7 @@ _BLOCK = re.compile(r"(<!-- table: (\w+) ?(\S*) -->\n).*?(<!-- end -->)", re.DOT
 def _filled(block: re.Match[str]) -> str:
     start, kind, argument, end = block.groups()
     rows = getattr(catalog, f"{kind}_rows")(*filter(None, [argument]))
-    lines = [[column.capitalize() for column in rows[0]], ["---"] * len(rows[0])]
+    lines = [[column[0].upper() + column[1:] for column in rows[0]], ["---"] * len(rows[0])]
     lines += [[f"`{name}`", *rest] for name, *rest in (row.values() for row in rows)]
     return start + "".join(f"| {' | '.join(line)} |\n" for line in lines) + end
 

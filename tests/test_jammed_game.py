@@ -64,7 +64,7 @@ def test_without_a_budget_it_is_the_signaling_game():
     assert np.array_equal(comm_envs.rollout(jammed, mixed, 0, side="jammer").returns, -expected)
 
 
-@pytest.mark.parametrize(("team", "distance"), [("scripted", 5**0.5), ("levels", 0.75)])
+@pytest.mark.parametrize(("team", "distance"), [("against", 5**0.5), ("levels", 0.75)])
 def test_the_searched_attack_finds_half_the_distance_between_signals(team, distance):
     game = comm_envs.make_batch(JAMMED, 1)
     report = {"measures": {"minimum_distance": None}}
@@ -79,7 +79,7 @@ def test_the_headline_is_the_worst_opponent_and_not_the_teams_own():
     flattered = comm_envs.MixedPolicy(comm_envs.make_policy(env, "levels"), silent)
     report = comm_envs.evaluate(JAMMED, flattered, fresh_opponents=0)
     assert report["opponents"]["its own"]["score"]["mean"] == 1
-    assert (report["accuracy"], report["worst_opponent"]) == (0, "scripted: scripted")
+    assert (report["accuracy"], report["worst_opponent"]) == (0, "scripted: against")
     assert report["other_sides"]["jammer"]["mean"] == 1
 
 

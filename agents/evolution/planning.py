@@ -67,7 +67,8 @@ def useless_settings(task: Task) -> dict[str, str]:
 
 def idle_settings(task: Task, settings: Mapping[str, Any]) -> list[str]:
     """The settings that would matter in this game with other options or settings."""
-    is_fixed = not task.config.is_random
+    stages = [task.config.replace(**each) for each in task.preset.curriculum(task.side)]
+    is_fixed = not any(config.is_random for config in (task.config, *stages))
     is_idle = {
         "trials": is_fixed,
         "common_trials": is_fixed,

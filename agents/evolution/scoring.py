@@ -37,12 +37,15 @@ class Scores(NamedTuple):
         return self.fitness + settings.success_bonus * self.solved
 
 
-def team_episodes(task: Task, trials: int) -> tuple[dict[str, Array], int]:
-    """The starts that every team meets in so many trials, and how many episodes that makes."""
+def team_episodes(task: Task, trials: int, config: Any = None) -> tuple[dict[str, Array], int]:
+    """The starts that every team meets in so many trials, and how many episodes that makes.
+
+    `config` has a warm-up's options, which may bring luck into a game that has none.
+    """
     cases = task.sample.test_starts()
     if not cases:
         return {}, trials
-    count = count_cases(cases) * (trials if task.config.is_random else 1)
+    count = count_cases(cases) * (trials if (config or task.config).is_random else 1)
     if count > MAX_TEAM_EPISODES:
         raise UsageError(
             f"{trials:,} trials of each case make over {MAX_TEAM_EPISODES:,} episodes; "
@@ -81,7 +84,7 @@ class Scorer:
         settings, is_training = self.settings, purpose == Purpose.TRAINING
         trials = trials or (settings.trials if is_training else settings.validation_trials)
         if trials not in self._episodes:
-            self._episodes[trials] = team_episodes(self.task, trials)
+            self._episodes[trials] = team_episodes(self.task, trials, self.config)
         (starts, episodes), teams = self._episodes[trials], candidates.size
         scores = Scores(np.empty(teams), np.empty(teams))
         fitting = max(1, _BATCH_BYTES // self._world_bytes(candidates))

@@ -7,6 +7,7 @@ from agents.presets.signaling import SignalingPreset
 from comm_envs.games.jamming.config import JammedConfig
 
 _FIRST_EXTRA, _STAGES = 0.5, 8  # a share of the budget, and the steps in which it goes
+_NOISE = 0.3  # of the budget
 
 
 class JammingPreset(SignalingPreset):
@@ -15,8 +16,14 @@ class JammingPreset(SignalingPreset):
     opponent_algorithms = ("ppo", "ga")
     config: JammedConfig
 
+    def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        own = {"generations": 500, "opponents": 2, "validate_every": 50}
+        if algorithm != "neat":
+            own |= {"generations": 2000, "warm_up": 1000, "hidden": 5, "patience": 0, "trials": 8}
+        return super().defaults(algorithm, given) | own | {"validation_trials": 128}
+
     def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Without a bonus the jammer settles on one attack, and the pair guards against no other."""
+        """Without a bonus the jammer keeps to one attack, the only one that the pair resists."""
         schedule = {"tryouts": 1, "anneal": 20, "warm_up": 10, "validation_episodes": 1024}
         return super().training_defaults(given) | schedule | {"entropy": 0.1}
 
@@ -25,7 +32,7 @@ class JammingPreset(SignalingPreset):
             return {"generations": 8, "warm_up": 5, "entropy": 0.0}
         if algorithm == "neat":
             return super().opponent_defaults(algorithm)
-        search = {"hidden": 4, "population": 128, "sigma": 0.3, "patience": 0}
+        search = {"hidden": 4, "population": 128, "sigma": 0.3, "validate_every": 20}
         return search | {"generations": 600, "tryouts": 3, "tryout_length": 150, "warm_up": 120}
 
     def warm_up_options(self, progress: float) -> Mapping[str, Any]:
@@ -34,8 +41,13 @@ class JammingPreset(SignalingPreset):
         return {"jam_budget": min(1000, budget * (1 + _FIRST_EXTRA * (1 - progress)))}
 
     def curriculum(self, side: str) -> Sequence[Mapping[str, Any]]:
-        """An evolving pair needs a weak jammer at first, or it gives up some concepts for good."""
+        """An evolving pair needs a weak jammer at first, or it gives up some concepts for good.
+
+        It also needs noise, since it would only guard against the few jammers that it meets.
+        """
         shares = [stage / _STAGES for stage in range(_STAGES)]
         if side == "jammer":
             return [self.warm_up_options(share) for share in shares]
-        return [{"jam_budget": self.config.jam_budget * share} for share in shares]
+        budget = self.config.jam_budget
+        noise = max(self.config.noise, _NOISE * budget)
+        return [{"jam_budget": budget * share, "noise": noise} for share in shares]

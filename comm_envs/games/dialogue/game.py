@@ -119,11 +119,10 @@ class DialogueGame(BatchEnv):
         return bounds.chance(self.config, held_out)
 
     def speaker_meanings(self) -> dict[str, dict[str, Array]]:
-        """The answerer has to convey the values that are wanted, though it is not told which."""
-        values = self.right_answers()["questioner.guess"]
+        values = self._world.codes[self.objects].T
         return {
-            "answerer": {f"value {place}": each for place, each in enumerate(values.T)},
             "questioner": {f"wanted {place}": each for place, each in enumerate(self.wanted.T)},
+            "answerer": dict(zip(self._world.names, values, strict=True)),
         }
 
     def right_answers(self) -> dict[str, Array]:

@@ -11,6 +11,7 @@ from comm_envs.rendering.viewer import Viewer
 _QUESTIONER, _ANSWERER, _PANEL_WIDTH = 16, 584, 200
 _LEFT, _RIGHT, _TOP, _HEIGHT, _BUBBLE = 232, 568, 52, 268, 230
 _MOST_LINES = 8  # the latest
+_TURNS = ("answers", "answerer to questioner"), ("asks", "questioner to answerer")
 
 
 def _written(field: Field, features: Array) -> str:
@@ -34,11 +35,11 @@ class DialogueViewer(Viewer):
         self._guess = batch.played("questioner.guess")[world, 0].tolist()
         if self.finished:
             return
-        direction = "questioner to answerer" if self.steps % 2 else "answerer to questioner"
+        verb, direction = _TURNS[self.steps % 2]
         speech, heard = contract.channels[direction]
         said = _written(speech, batch.actions[speech.role][world, 0])
         arrived = _written(heard, batch.observations[heard.role][world, 0])
-        self._lines.append(f"{speech.name} {said}" + f", heard as {arrived}" * (arrived != said))
+        self._lines.append(f"{verb} {said}" + f", heard as {arrived}" * (arrived != said))
 
     def _draw(self, canvas: Canvas) -> None:
         config, world = self.config, self.config.world

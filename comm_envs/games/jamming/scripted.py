@@ -38,7 +38,7 @@ def _silent(heard: Array, steps: Array) -> Array:
 
 
 JAMMERS: dict[str, Jammer] = {
-    "scripted": _against,
+    "against": _against,
     "along": _along,
     "up": _up,
     "down": _down,
@@ -69,11 +69,13 @@ class JammedTeam:
         if len(mask) != len(self._distances):
             self._steps = {role: np.zeros(len(mask), np.int64) for role in self._steps}
             self._distances = np.zeros((len(mask), self._config.size), np.float32)
-        for memory in (self._distances, *self._steps.values()):
-            memory[mask] = 0
+        self._distances[mask] = 0
+        for steps in self._steps.values():
+            steps[mask] = 0
 
     def act(self, observations: ByRole) -> ByRole:
-        plays, actions = {"sender": self._send, "receiver": self._receive, "jammer": self._jam}, {}
+        plays = {"sender": self._send, "receiver": self._receive, "jammer": self._jam}
+        actions = {}
         for role, seen in observations.items():
             actions[role] = plays[role](seen[:, 0], self._steps[role])[:, None]
             self._steps[role] += 1
