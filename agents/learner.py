@@ -86,22 +86,22 @@ class Learner:
         raise NotImplementedError
 
 
-def trained_opponent(
-    kind: type[Learner],
-    task: Task,
-    algorithm: str,
-    request: Mapping[str, Any],
-    seed: int,
-    frozen: Policy,
-) -> Policy:
-    """`frozen`, with the task's side learned anew. `request` has `generations` and settings."""
-    settings = dict(request)
+def opponent_plan(
+    kind: type[Learner], task: Task, algorithm: str, changes: Mapping[str, Any]
+) -> Plan:
+    """The preset's plan for a fresh opponent, with `changes` to `generations` or settings."""
+    settings = task.preset.opponent_defaults(algorithm) | dict(changes)
     generations = settings.pop("generations", None)
-    plan = kind.make_plan(task, algorithm, settings, generations, is_stored=False)
-    learner = kind(task, algorithm, plan, seed, frozen)
-    for generation in range(plan.generations):
+    return kind.make_plan(task, algorithm, settings, generations, is_stored=False)
+
+
+def beside_opponent(learner: Learner) -> Policy:
+    """Run a learner that plays `against` a frozen team, and give the policy in which they meet."""
+    assert learner.against
+    for generation in range(learner.plan.generations):
         learner.step(generation)
-    return MixedPolicy(frozen, dict.fromkeys(task.wirings, learner.champion_policy()))
+    champion = learner.champion_policy()
+    return MixedPolicy(learner.against, dict.fromkeys(learner.task.wirings, champion))
 
 
 def without_useless(

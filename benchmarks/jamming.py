@@ -24,7 +24,7 @@ CHANNELS = {
     "under noise": {"jam_budget": 0, "noise": CONFIG.jam_budget / np.sqrt(CONFIG.window - 1)},
 }
 LEARNERS = {"trained": "ppo", "evolved": "cmaes"}
-FIRST_SEED = 10  # tuning used others
+FIRST_SEEDS = {"trained": 10, "evolved": 20}  # tuning used others
 
 
 def attacked(algorithm: str, options: dict[str, float], seed: int) -> dict[str, object]:
@@ -47,7 +47,7 @@ def main(out: Path) -> None:
         curves = {}
         for channel, options in CHANNELS.items():
             runs = []
-            for seed in range(FIRST_SEED, FIRST_SEED + (5 if options else 10)):
+            for seed in range(FIRST_SEEDS[how], FIRST_SEEDS[how] + (5 if options else 10)):
                 if not (path := out / f"{how} {channel} {seed}.json").exists():
                     path.write_text(json.dumps(attacked(algorithm, options, seed)))
                 runs.append(json.loads(path.read_text()))

@@ -21,8 +21,6 @@ CHANNEL_SETTINGS = [
     (SIGNAL, {"alphabet": 3}),
     (SIGNAL, {"alphabet": 2, "channels": 2, "noise": 0.1}),
     (SIGNAL, {"alphabet": 2, "channels": 2, "continuous_actions": True}),
-    (JAMMED, {}),
-    (JAMMED, {"channels": 2, "noise": 0.1, "window": 4, "continuous_actions": True}),
     (REFERENTIAL, {"objects": [[0, 1], [1, 1], [1, 0]]}),
     (REFERENTIAL, {"objects": 12, "features": 4, "shuffle": True, "decoding": "classification"}),
 ]
@@ -57,5 +55,9 @@ OBJECT_SETTINGS = [
     (REFERENTIAL, {"objects": IMAGES, "label": 0, "held_out": 0.5, "candidates": 2}),
     (REFERENTIAL, {"objects": IMAGES, "prior": "zipf", "held_out": [0, 5]}),
 ]
-every_setting = over(CHANNEL_SETTINGS + OBJECT_SETTINGS + NAVIGATION_SETTINGS)
+JAMMED_SETTINGS = [
+    (JAMMED, {}),
+    (JAMMED, {"channels": 2, "noise": 0.1, "window": 4, "continuous_actions": True}),
+]
+every_setting = over(CHANNEL_SETTINGS + OBJECT_SETTINGS + JAMMED_SETTINGS + NAVIGATION_SETTINGS)
 every_game = over([(SIGNAL, {"noise": 0.2}), (REFERENTIAL, {}), (NAVIGATION, {"max_cycles": 20})])

@@ -67,7 +67,8 @@ def test_one_seed_gives_one_episode_through_every_adapter(game, options):
         step, alone = batch.step(by_role), single.step(joint(actions))
         many = vector.step(each(lambda v: np.stack([v] * 3), joint(actions)))
         check(observations, step.observations, alone[0], many[0])
-        assert step.rewards[0] == alone[1] == many[1][2] == aec.last()[1] == reward
+        assert step.rewards[0] == alone[1] == many[1][2] == reward
+        assert aec.rewards[aec.possible_agents[0]] == reward
         assert batch.finished[0] == any(alone[2:4]) == (many[2][2] or many[3][2]) == done
 
 

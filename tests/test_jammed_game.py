@@ -7,7 +7,9 @@ from hypothesis.extra.numpy import arrays
 
 import agents
 import comm_envs
+from agents.presets.jamming import JammingPreset
 from comm_envs import UsageError, analysis
+from comm_envs.games.jamming.attack import breaking_budgets
 from comm_envs.games.jamming.language import safe_budget
 
 WINDOW = 6
@@ -71,6 +73,24 @@ def test_the_searched_attack_finds_half_the_distance_between_signals(team, dista
     analysis.language.language_of(game, team).extend(report, None)
     assert report["breaking_budgets"] == pytest.approx([distance / 2] * 5, rel=2e-3)
     assert safe_budget(game.config) == pytest.approx(5**0.5 / 2)
+
+
+def test_the_searched_attack_stays_exact_in_a_long_signal():
+    config = comm_envs.make_batch(JAMMED, 1, window=20, channels=4, vocabulary_size=3).config
+    found = breaking_budgets(config, "against", config.pool.trained)
+    assert found.min() == pytest.approx(safe_budget(config), rel=1e-3)
+
+
+def test_an_algorithm_that_cannot_learn_an_opponent_is_passed_over(monkeypatch):
+    def plan(_, algorithm):
+        return {"generations": 1} | ({"worlds": 10**6} if algorithm == "ppo" else {})
+
+    monkeypatch.setattr(JammingPreset, "opponent_defaults", plan)
+    report = comm_envs.evaluate(JAMMED, "against", conditions=[], fresh_opponents=1)
+    assert list(report["opponents"])[-1] == "fresh 1: ga"
+    monkeypatch.setattr(JammingPreset, "opponent_algorithms", ("ppo",))
+    with pytest.raises(UsageError, match="no fresh opponent can learn"):
+        comm_envs.evaluate(JAMMED, "against")
 
 
 def test_the_headline_is_the_worst_opponent_and_not_the_teams_own():

@@ -190,3 +190,17 @@ def test_pretrained_robots_need_what_is_said(name):
     conditions = agents.load(name).evaluate(physics="compiled")["conditions"]
     assert len(conditions) > 3
     assert all(each["loss"]["low"] > 0.03 for key, each in conditions.items() if key != "intact")
+
+
+@pytest.mark.parametrize("algorithm", ["neat", "ga", "es", "cmaes", "ppo"])
+@pytest.mark.parametrize("game", ["DialogueGame-v0", "JammedSignalGame-v0"])
+def test_every_algorithm_plays_the_games_of_several_speakers(game, algorithm):
+    settings = {"population": 8, "trials": 1, "validation_trials": 1}
+    if algorithm == "ppo":
+        pytest.importorskip("torch")
+        settings = {"updates": 2}
+    run = agents.Run({"env": game, "algorithm": algorithm, "generations": 2, "settings": settings})
+    while not run.finished:
+        run.step()
+    report = run.team().evaluate(100, conditions=[], fresh_opponents=0)
+    assert 0 <= report["accuracy"] < 0.9

@@ -15,7 +15,7 @@ from agents.runs.folder import read_spec
 from agents.task import make_task
 from agents.team import load
 from comm_envs.analysis.language import language_of
-from comm_envs.evaluation.opponents import opponent_rows
+from comm_envs.evaluation.opponents import opponent_note, opponent_rows
 from comm_envs.registry import make_batch
 
 _BARS_IN_ASCII = str.maketrans("▁▂▃▄▅▆▇█", "01234567")
@@ -95,7 +95,7 @@ def evaluation(report: Mapping[str, Any]) -> None:
     if "held_out" in report:
         _conditions("Held out", report["score_name"], report["held_out"], report["backend"])
     if "opponents" in report:
-        say(f"That is against the worst opponent tried, which is {report['worst_opponent']}.")
+        say(opponent_note(report))
         table(opponent_rows(report, lambda estimate: _interval(estimate, ".3f", False)))
     left_out = report.get("left_out", {})
     for reason in dict.fromkeys(left_out.values()):

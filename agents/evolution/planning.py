@@ -31,7 +31,7 @@ def make_plan(
     usual_generations = defaults.pop("generations")
     settings = kind.parse(defaults | dict(given), f"{algorithm} setting")
     generations = generations or _enough_generations(settings, usual_generations)
-    settings = settings.model_copy(update=_fitted(settings, generations, given))
+    settings = settings.model_copy(update=_fitted(settings, generations, usual_generations, given))
     if not is_stored:
         validation_trials = settings.validation_trials if settings.validate_every else 1
         team_episodes(task, max(settings.trials, validation_trials))
@@ -86,7 +86,7 @@ def _enough_generations(settings: EvolverSettings, usual: int) -> int:
 
 
 def _fitted(
-    settings: EvolverSettings, generations: int, given: Mapping[str, Any]
+    settings: EvolverSettings, generations: int, usual: int, given: Mapping[str, Any]
 ) -> dict[str, int]:
     tryouts, length = settings.tryouts, settings.tryout_length
     room = int(_TRYOUT_SHARE * generations)
@@ -96,5 +96,6 @@ def _fitted(
         length = max(1, room // tryouts)
     fitted = {"tryouts": tryouts, "tryout_length": length}
     if "warm_up" not in given and (warm_up := getattr(settings, "warm_up", 0)):
-        fitted["warm_up"] = min(warm_up, length * 4 // 5 if tryouts > 1 else generations // 2)
+        alone = max(generations // 2, warm_up * generations // usual)
+        fitted["warm_up"] = min(warm_up, length * 4 // 5 if tryouts > 1 else alone)
     return fitted

@@ -89,12 +89,8 @@ def check_weight_count(count: int) -> None:
         raise UsageError(f"a model may have {MAX_WEIGHTS:,} weights, and this one needs {count:,}")
 
 
-def has_torch() -> bool:
-    return importlib.util.find_spec("torch") is not None
-
-
 def require_torch() -> None:
-    if not has_torch():
+    if importlib.util.find_spec("torch") is None:
         raise UsageError(
             "training by gradients, and playing a trained team, need PyTorch: pip install torch"
         )

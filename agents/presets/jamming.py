@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from agents.presets.neutral import Preset
 from agents.presets.signaling import SignalingPreset
 from comm_envs.games.jamming.config import JammedConfig
 
 _FIRST_EXTRA, _STAGES = 0.5, 8  # a share of the budget, and the steps in which it goes
-_NOISE = 0.3  # of the budget
+_NOISE = 0.45  # of the budget
 
 
 class JammingPreset(SignalingPreset):
@@ -17,10 +18,14 @@ class JammingPreset(SignalingPreset):
     config: JammedConfig
 
     def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
-        own = {"generations": 500, "opponents": 2, "validate_every": 50}
-        if algorithm != "neat":
-            own |= {"generations": 2000, "warm_up": 1000, "hidden": 5, "patience": 0, "trials": 8}
-        return super().defaults(algorithm, given) | own | {"validation_trials": 128}
+        own: dict[str, Any] = {"generations": 500, "validate_every": 50, "validation_trials": 128}
+        if algorithm != "neat":  # after its warm-up a pair would fit itself to the jammer at hand
+            own |= {"generations": 1500, "warm_up": 1500, "trials": 8, "opponents": 1}
+            own |= {"hidden": 6, "population": 64, "initial_spread": 1.2, "patience": 0}
+        return super().defaults(algorithm, given) | own
+
+    def neat_defaults(self, role: str) -> dict[str, Any]:
+        return Preset.neat_defaults(self, role) if role == "jammer" else super().neat_defaults(role)
 
     def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Without a bonus the jammer keeps to one attack, the only one that the pair resists."""
@@ -32,7 +37,8 @@ class JammingPreset(SignalingPreset):
             return {"generations": 8, "warm_up": 5, "entropy": 0.0}
         if algorithm == "neat":
             return super().opponent_defaults(algorithm)
-        search = {"hidden": 4, "population": 128, "sigma": 0.3, "validate_every": 20}
+        search = {"hidden": 4, "population": 128, "sigma": 0.3, "initial_spread": 0.7}
+        search |= {"validate_every": 20}
         return search | {"generations": 600, "tryouts": 3, "tryout_length": 150, "warm_up": 120}
 
     def warm_up_options(self, progress: float) -> Mapping[str, Any]:

@@ -38,7 +38,7 @@ class Preset:
     could_go_on: ClassVar[bool] = False
     """Whether truncation only cuts short a steady task, whose later rewards PPO should expect."""
     opponent_algorithms: ClassVar[tuple[str, ...]] = ("ppo", "cmaes", "ga")
-    """Those that make fresh opponents for `evaluate`, in turn. Without PyTorch, ppo is skipped."""
+    """Those that make fresh opponents for `evaluate`, in turn. Any that cannot is skipped."""
 
     def __init__(self, config: Any) -> None:
         self.config = config

@@ -30,7 +30,7 @@ from comm_envs.analysis.language import Language, Picture, language_of
 from comm_envs.analysis.symbol_plots import corpus_pictures
 from comm_envs.core.options import fold_keys
 from comm_envs.errors import UsageError
-from comm_envs.evaluation.opponents import opponent_rows
+from comm_envs.evaluation.opponents import opponent_note, opponent_rows
 from comm_envs.registry import make_batch
 
 MOST_DETAILED = 8  # teams that get a section of pictures
@@ -180,8 +180,7 @@ def _add_details(
         rows = [{"speaker": role} | own for role, own in speakers.items()]
         report.table(f"{prefix}-speakers", rows)
     if "opponents" in found:
-        caption = f"The scores below are against the worst opponent, {found['worst_opponent']}."
-        report.table(f"{prefix}-opponents", opponent_rows(found), caption)
+        report.table(f"{prefix}-opponents", opponent_rows(found), opponent_note(found))
     if "corpus" in found:
         add_corpus_table(report, prefix, found["corpus"])
     for each in _pictures(name, language, found) if language else corpus_pictures(corpus):  # type: ignore[arg-type]

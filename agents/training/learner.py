@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from agents.learner import Diverged, Learner, Plan, trained_opponent
+from agents.learner import Diverged, Learner, Plan, beside_opponent, opponent_plan
 from agents.models.registry import require_torch
 from agents.task import Task
 from agents.team import Team, TrainedTeam
@@ -23,6 +23,9 @@ from comm_envs.evaluation.opponents import scripted_opponents, with_opponent
 
 if TYPE_CHECKING:
     from agents.training.trainer import Trainer
+
+_SIZES = ("model", "hidden", "bumps", "worlds", "segment", "discount")
+"""The settings that a fresh opponent shares with the run, so that it fits wherever that does."""
 
 
 class Champion(NamedTuple):
@@ -120,12 +123,11 @@ class Training(Learner):
         return [with_opponent(game, policy, opponent) for opponent in opponents]
 
     def _with_fresh(self, policy: Policy, generation: int) -> Policy:
-        task, seed = self.task, self._seed(2, generation)
-        request = task.preset.opponent_defaults(self.algorithm)
-        for side in list(task.contract.sides)[1:]:
-            policy = trained_opponent(
-                Training, task.for_side(side), self.algorithm, request, seed, policy
-            )
+        seed, sizes = self._seed(2, generation), {key: self.plan.settings[key] for key in _SIZES}
+        for side in list(self.task.contract.sides)[1:]:
+            task = self.task.for_side(side)
+            plan = opponent_plan(Training, task, self.algorithm, sizes)
+            policy = beside_opponent(Training(task, self.algorithm, plan, seed, policy))
         return policy
 
     def _worst_of(self, policies: Sequence[Policy]) -> tuple[float, float]:
@@ -166,8 +168,9 @@ class Training(Learner):
 
     @property
     def _helps(self) -> list[str]:
-        used = self.plan.settings | {"central_critic": self.settings.reads_states}
-        return [name for name in HELPS if used.get(name)]
+        settings = self.plan.settings
+        idle = self.idle_settings(self.task, settings)
+        return [name for name in HELPS if settings.get(name) and name not in idle]
 
     def team(self, origin: Mapping[str, Any]) -> Team:
         assert self.champion

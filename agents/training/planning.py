@@ -116,7 +116,7 @@ def useless_settings(task: Task) -> dict[str, str]:
         useless["answers"] = "which declares no right answers"
     if not open_channels(task):
         useless["speech_gradients"] = "where no gradient can find the speaker"
-    if len(task.contract.sides) == 1 or "answers" in useless:
+    if all(field.role in task.contract.sides[task.side] for field in task.guesses):
         useless["secrecy"] = "where no opponent has anything to guess"
     return useless
 

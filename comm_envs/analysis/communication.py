@@ -11,6 +11,7 @@ from comm_envs.analysis.transcripts import Transcript
 from comm_envs.core.policy import PolicyLike
 from comm_envs.errors import UsageError, whole_number
 from comm_envs.evaluation.episodes import MAX_EPISODES
+from comm_envs.evaluation.opponents import FRESH_OPPONENTS
 from comm_envs.evaluation.scores import evaluate
 from comm_envs.registry import make_batch
 
@@ -18,7 +19,11 @@ MAX_STEPS = 100_000_000
 
 
 def measure(
-    env_id: str, policy: PolicyLike, episodes: int = 1000, **options: Any
+    env_id: str,
+    policy: PolicyLike,
+    episodes: int = 1000,
+    fresh_opponents: int = FRESH_OPPONENTS,
+    **options: Any,
 ) -> dict[str, Any]:
     """The report of `evaluate`, with the `measures` of the language and what the game adds.
 
@@ -34,7 +39,7 @@ def measure(
         )
     language = language_of(game, policy)
     transcript = Transcript(game, policy, min(language.episodes_to_record(episodes), MAX_EPISODES))
-    report = evaluate(env_id, policy, episodes, **options)
+    report = evaluate(env_id, policy, episodes, fresh_opponents=fresh_opponents, **options)
     report["speakers"] = {
         role: _without_nan(speaker_measures(utterances(transcript, role, language.speaks_by_step)))
         for role in transcript.meanings

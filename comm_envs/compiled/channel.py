@@ -3,10 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from comm_envs.compiled.draws import Streams, normal
 from comm_envs.compiled.jit import helper
-from comm_envs.core.arrays import Array, Mask
+
+Array = NDArray[Any]
+Mask = NDArray[np.bool_]
 
 
 class Line(NamedTuple):

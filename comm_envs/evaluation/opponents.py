@@ -84,3 +84,12 @@ def opponent_rows(
         | {f"{side} earns": shown(earned) for side, earned in result["other_sides"].items()}
         for name, result in report["opponents"].items()
     ]
+
+
+def opponent_note(report: Mapping[str, Any]) -> str:
+    """Whom a report's scores are against."""
+    worst, own = report["worst_opponent"], report["opponents"][OWN]["score"]["mean"]
+    note = f"The scores are against the worst scripted or fresh opponent ({worst})."
+    if own < report["opponents"][worst]["score"]["mean"]:
+        note += f" They are too high: the team's own opponent holds it to {own:.3f}."
+    return note

@@ -13,7 +13,7 @@ from comm_envs.core.rollout import rollout
 from comm_envs.games.jamming.config import JammedConfig
 from comm_envs.games.jamming.game import JammedSignalGame
 
-_RIVALS, _TRIES, _ROUNDS = 4, 64, 150
+_RIVALS, _TRIES, _ROUNDS, _STRAIGHT_ROUNDS = 4, 64, 150, 3
 _SIZES = np.geomspace(0.003, 0.3, _TRIES)  # of the changes tried, as shares of an attack's norm
 
 
@@ -35,11 +35,19 @@ def _norms(attacks: Array) -> Array:
     return np.sqrt((attacks**2).sum((-2, -1)))
 
 
+def _varied(attacks: Array, rng: np.random.Generator) -> Array:
+    """Random changes of each attack, each a little smaller than it."""
+    changes = rng.normal(size=(len(attacks), _TRIES, *attacks.shape[1:]))
+    changes[:, :, -1] = 0
+    changes *= (_SIZES * _norms(attacks)[:, None] / _norms(changes))[..., None, None]
+    return attacks[:, None] * (1 - _SIZES / 4)[:, None, None] + changes
+
+
 def breaking_budgets(config: JammedConfig, policy: PolicyLike, concepts: Array) -> Array:
     """For each concept, the norm of the smallest attack found that changes the guess; or infinity.
 
-    An attack begins as the way to one of the nearest other signals, and then shrinks by random
-    changes for as long as it works. It is played without noise.
+    An attack begins as the way to one of the nearest other signals, and then shrinks, first
+    straight and then by random changes, for as long as it works. It is played without noise.
     """
     enough = 2 * np.sqrt(config.window * config.channels)
     config, rng = config.replace(jam_budget=enough, noise=0), np.random.default_rng(0)
@@ -54,11 +62,12 @@ def breaking_budgets(config: JammedConfig, policy: PolicyLike, concepts: Array) 
         {"concept": concepts.repeat(env.num_worlds // len(ways))},
     )
     least = np.full(len(attacks), np.inf)
-    for _ in range(_ROUNDS):
-        changes = rng.normal(size=(len(attacks), _TRIES, *attacks.shape[1:]))
-        changes *= (_SIZES * _norms(attacks)[:, None] / _norms(changes))[..., None, None]
-        tried = attacks[:, None] * (1 - _SIZES / 4)[:, None, None] + changes
-        tried[:, 0], tried[:, 1], tried[:, :, -1] = attacks, 0, 0
+    for number in range(_ROUNDS):
+        if number < _STRAIGHT_ROUNDS:  # exact for a receiver that picks the nearest signal
+            shares = 1 - np.linspace(0, 1, _TRIES) / (_TRIES / 2) ** number
+            tried = attacks[:, None] * shares[:, None, None]
+        else:
+            tried = _varied(attacks, rng)
         jammer = _Replay(tried.reshape(env.num_worlds, *attacks.shape[1:]))
         is_right = rollout(env, MixedPolicy(pair, {"jammer": jammer}), 0, starts).success
         norms = np.where(is_right.reshape(-1, _TRIES), np.inf, _norms(tried))
