@@ -1,21 +1,19 @@
 """The attribute game as a batch environment."""
 
-import functools
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.spaces import Box
 
 from comm_envs.core.arrays import Array, Mask
-from comm_envs.core.batch import BatchEnv
 from comm_envs.games.attribute import rules
 from comm_envs.games.attribute.config import AttributeConfig
 from comm_envs.games.attribute.scripted import CompositionalCode, HolisticCode
+from comm_envs.games.guessing import GuessingGame
 from comm_envs.objects.pools import checked_numbers
 
 
-class AttributeGame(BatchEnv):
+class AttributeGame(GuessingGame):
     """A sender describes an object in symbols, and the receiver must name all its attributes."""
 
     Config = AttributeConfig
@@ -28,7 +26,6 @@ class AttributeGame(BatchEnv):
     viewer = "comm_envs.games.attribute.viewer:AttributeViewer"
     language_analysis = "comm_envs.games.attribute.language:AttributeLanguage"
     baseline_preset = "agents.presets.attribute:AttributePreset"
-    score_name = "accuracy"
     config: AttributeConfig
 
     def __init__(self, config: AttributeConfig, num_worlds: int) -> None:
@@ -73,21 +70,13 @@ class AttributeGame(BatchEnv):
             self.flag_rows,
         )
 
-    def state(self) -> Array:
-        """Both observations, and the share of the episode that has passed."""
-        elapsed = self._progress[rules.STEPS] / self.config.episode_steps
-        return np.column_stack([super().state(), elapsed.astype(np.float32)])
-
-    @functools.cached_property
-    def state_space(self) -> Box:
-        return Box(0, 1, (len(self.observation_rows) + 1,))
+    @property
+    def steps_taken(self) -> Array:
+        return self._progress[rules.STEPS]
 
     def scores(self, returns: Array) -> Array:
         """Accuracy needs every attribute right, and leaves out the cost."""
         return self.success.astype(np.float64)
-
-    def score_range(self) -> tuple[float, float]:
-        return 0.0, 1.0
 
     def chance(self, held_out: bool = False) -> float:
         return 1 / len(self._pool.tested_held_out) if held_out else float(self._pool.shares.max())

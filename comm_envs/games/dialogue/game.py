@@ -1,24 +1,22 @@
 """The dialogue game as a batch environment."""
 
-import functools
 import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.spaces import Box
 
 from comm_envs.compiled.channel import Line
 from comm_envs.core.arrays import Array, Mask
-from comm_envs.core.batch import BatchEnv
 from comm_envs.errors import UsageError
 from comm_envs.games.dialogue import bounds, rules
 from comm_envs.games.dialogue.config import DialogueConfig
 from comm_envs.games.dialogue.scripted import AskInTurn, OneWay
+from comm_envs.games.guessing import GuessingGame
 from comm_envs.objects.pools import checked_numbers
 
 
-class DialogueGame(BatchEnv):
+class DialogueGame(GuessingGame):
     """A questioner must learn some attributes of an object, from answers too short to tell all."""
 
     Config = DialogueConfig
@@ -27,7 +25,6 @@ class DialogueGame(BatchEnv):
     viewer = "comm_envs.games.dialogue.viewer:DialogueViewer"
     language_analysis = "comm_envs.games.dialogue.language:DialogueLanguage"
     baseline_preset = "agents.presets.dialogue:DialoguePreset"
-    score_name = "accuracy"
     config: DialogueConfig
 
     def __init__(self, config: DialogueConfig, num_worlds: int) -> None:
@@ -98,22 +95,13 @@ class DialogueGame(BatchEnv):
             self.flag_rows,
         )
 
-    def state(self) -> Array:
-        """Both observations, and the share of the episode that has passed."""
-        elapsed = self._progress[rules.STEPS] / self.config.episode_steps
-        return np.column_stack([super().state(), elapsed.astype(np.float32)])
-
-    @functools.cached_property
-    def state_space(self) -> Box:
-        observed = super().state_space
-        return Box(np.append(observed.low, np.float32(0)), np.append(observed.high, np.float32(1)))
+    @property
+    def steps_taken(self) -> Array:
+        return self._progress[rules.STEPS]
 
     def scores(self, returns: Array) -> Array:
         """Accuracy needs every wanted value right."""
         return self.success.astype(np.float64)
-
-    def score_range(self) -> tuple[float, float]:
-        return 0.0, 1.0
 
     def chance(self, held_out: bool = False) -> float | None:
         return bounds.chance(self.config, held_out)

@@ -5,19 +5,18 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.spaces import Box
 
 from comm_envs.compiled.channel import Line
 from comm_envs.core.arrays import Array, Mask
-from comm_envs.core.batch import BatchEnv
 from comm_envs.core.config import GameConfig
+from comm_envs.games.guessing import GuessingGame
 from comm_envs.games.signaling import rules
 from comm_envs.games.signaling.config import ChannelConfig, SignalConfig
 from comm_envs.games.signaling.scripted import ScriptedPair
 from comm_envs.objects.pools import checked_numbers
 
 
-class SignalGame(BatchEnv):
+class SignalGame(GuessingGame):
     """A sender sees one of several concepts and has one window of samples to get it across."""
 
     Config: ClassVar[type[GameConfig]] = SignalConfig
@@ -27,7 +26,6 @@ class SignalGame(BatchEnv):
     viewer = "comm_envs.games.signaling.viewer:SignalViewer"
     language_analysis = "comm_envs.games.signaling.language:SignalLanguage"
     baseline_preset = "agents.presets.signaling:SignalingPreset"
-    score_name = "accuracy"
     config: ChannelConfig
 
     def __init__(self, config: ChannelConfig, num_worlds: int) -> None:
@@ -56,11 +54,6 @@ class SignalGame(BatchEnv):
         """A copy finds a user's table through its options, and does not hold it twice."""
         return {name: value for name, value in vars(self).items() if name != "_table"}
 
-    @functools.cached_property
-    def state_space(self) -> Box:
-        observed = super().state_space
-        return Box(np.append(observed.low, np.float32(0)), np.append(observed.high, np.float32(1)))
-
     @property
     def concepts(self) -> Array:
         return self._progress[rules.CONCEPT]
@@ -75,16 +68,12 @@ class SignalGame(BatchEnv):
         """The guess that was scored, in each finished world."""
         return self._progress[rules.GUESS]
 
-    def state(self) -> Array:
-        """Both observations, and the share of the window that has passed."""
-        elapsed = self._progress[rules.STEPS] / self.config.window
-        return np.column_stack([super().state(), elapsed]).astype(np.float32)
+    @property
+    def steps_taken(self) -> Array:
+        return self._progress[rules.STEPS]
 
     def scores(self, returns: Array) -> Array:
         return returns + 1.0
-
-    def score_range(self) -> tuple[float, float]:
-        return 0.0, 1.0
 
     def chance(self, held_out: bool = False) -> float:
         pool = self._pool
