@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import torch
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
 from agents.models.heads import ChoiceHead, Head, NumberHead
@@ -69,7 +69,8 @@ class Actor(nn.Module):
     def action(self, picked: Mapping[str, Tensor]) -> Array:
         """What the game takes, from what was picked in each field."""
         features = [head.features(picked[path]) for path, head in self.heads.items()]
-        return np.concatenate(features, axis=-1)
+        is_joint = isinstance(self._action_space, Discrete)
+        return np.sum(features, axis=0) if is_joint else np.concatenate(features, axis=-1)
 
     def clipped(self, action: Array) -> Array:
         space = self._action_space

@@ -23,7 +23,7 @@ from comm_envs.compiled.lanes import (
 from comm_envs.core.arrays import Array
 
 AGENT, CELLS, FIRST_WORLD = range(3)  # of a piece; FIRST_WORLD is -1 unless its worlds are a run
-FIRST_OUTPUT, CHOICES, FIRST_FEATURE, IS_SPREAD = range(4)  # of an entry of the action
+FIRST_OUTPUT, CHOICES, FIRST_FEATURE, IS_SPREAD, PLACE_VALUE = range(5)  # of an entry of the action
 LOW, HIGH, STRETCHES = range(3)  # of its bounds
 
 
@@ -105,6 +105,8 @@ def _choose(state: Array, tile: int, outputs: Array, entry: Array, values: Array
     if entry[IS_SPREAD]:
         for choice in range(choices):
             store(values, (feature + choice, 0), maximum(1.0 - abs(picked - choice), 0.0))
+    elif entry[PLACE_VALUE] > 1:  # the digits before it are there already
+        store(values, (feature, 0), load_tile(values, (feature, 0)) + picked * entry[PLACE_VALUE])
     else:
         store(values, (feature, 0), picked)
 

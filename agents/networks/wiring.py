@@ -71,7 +71,8 @@ class Wiring:
         """A row for each number or choice that is played, as `ctrnn.advance` takes them.
 
         The first table is (first output, possibilities or 0, first action feature, whether each
-        possibility has a feature), and the second (low, high, whether to stretch).
+        possibility has a feature, its place value in a joint action),
+        and the second (low, high, whether to stretch).
         """
         places, bounds = [], []
         for field in self.acted:
@@ -79,7 +80,7 @@ class Wiring:
             for count, low, high in zip(
                 field.choices or [0] * field.size, *field.bounds, strict=True
             ):
-                places.append((output, count, feature, field.is_spread))
+                places.append((output, count, feature, field.is_spread, field.place_value))
                 stretches = self.style.stretches and np.isfinite([low, high]).all()
                 bounds.append((max(low, -_UNBOUNDED), min(high, _UNBOUNDED), stretches))
                 output += count or 1

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
+from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete
 from numpy.typing import ArrayLike
 
 from comm_envs.core.arrays import Array
@@ -24,6 +25,8 @@ class Field:
     space: Box | None
     """The flat space, or None if that holds choices as whole numbers."""
     labels: Sequence[str] = ()
+    place_value: int = 0
+    """If the choice is one digit of a joint action, what a step of it adds to that action."""
 
     @property
     def path(self) -> str:
@@ -54,6 +57,8 @@ class Field:
         own = flat[..., self.features]
         if not self.choices:
             return own.clip(*self.bounds)
+        if self.place_value:
+            return own.astype(np.int64) // self.place_value % self.choices[0]
         if not self.is_spread:
             return own.astype(np.int64)
         if len(set(self.choices)) == 1:
@@ -70,8 +75,10 @@ class Field:
         return (values.repeat(self.choices, axis=-1) == possibilities).astype(np.float32)
 
     def encode(self, values: ArrayLike) -> Array:
-        """[..., size] as this field's [..., width] features."""
-        return self.one_hot(values) if self.is_spread else np.asarray(values, np.float32)
+        """[..., size] as this field's [..., width] features. Those of a joint action add up."""
+        if self.is_spread:
+            return self.one_hot(values)
+        return np.asarray(values, np.float32) * (self.place_value or 1)
 
     def names(self) -> list[str]:
         """A label for each number, and for each possibility of each choice."""
@@ -93,6 +100,8 @@ def observed_fields(name: str, role: Role) -> tuple[Field, ...]:
 
 def acted_fields(name: str, role: Role) -> tuple[Field, ...]:
     space = role.action_space if isinstance(role.action_space, Box) else None
+    if len(role.acts) > 1 and isinstance(role.action_space, Discrete):
+        return tuple(_digits(name, role.acts))
     if role.acts:
         return tuple(_placed(name, role.acts, space))
     return tuple(
@@ -109,6 +118,13 @@ def _placed(role: str, declared: Sequence[Numbers | Choice], space: Box | None) 
         yield Field(
             role, field.name, slice(stop, stop := stop + width), counts, space, field.labels
         )
+
+
+def _digits(role: str, declared: Sequence[Any]) -> Iterator[Field]:
+    place_value = 1
+    for field in declared:
+        yield Field(role, field.name, slice(0, 1), field.counts, None, field.labels, place_value)
+        place_value *= field.counts[0]
 
 
 def _runs(

@@ -102,11 +102,13 @@ class Role:
         side: str = "team",
         own_reward: bool = False,
         scores: bool = False,
+        joint: bool = False,
     ) -> Self:
         """A role whose flat spaces hold these fields in order.
 
         Beside numbers, or with `scores`, a choice is played as a score from 0 to 1 for each
-        possibility, of which the first maximum counts.
+        possibility, of which the first maximum counts. With `joint`, single choices make up one
+        `Discrete` action, in which the first field changes fastest.
         """
         for fields in (observes, acts):
             if not fields or len({field.name for field in fields}) < len(fields):
@@ -116,7 +118,11 @@ class Role:
         choices = [field for field in acts if isinstance(field, Choice)]
         counts = [each for field in choices for each in field.counts]
         action_space: Box | Discrete | MultiDiscrete
-        if scores or len(choices) < len(acts):
+        if joint:
+            if scores or len(counts) != len(acts) or len(choices) < len(acts):
+                raise UsageError("a joint action is made of fields that are one choice each")
+            action_space = Discrete(whole_number("the joint actions", math.prod(counts), 1, 2**24))
+        elif scores or len(choices) < len(acts):
             action_space = _box(acts)
         else:
             action_space = Discrete(counts[0]) if len(counts) == 1 else MultiDiscrete(counts)

@@ -82,7 +82,11 @@ def replaced(
     for field in fields:
         if field.role in result:
             result[field.role] = own = np.array(result[field.role], np.float32, order="K")
-            own[..., field.features] = change(field, own[..., field.features])
+            if field.place_value:
+                digit = field.encode(field.read(own))
+                own += change(field, digit) - digit
+            else:
+                own[..., field.features] = change(field, own[..., field.features])
     return result
 
 
