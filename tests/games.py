@@ -32,6 +32,13 @@ NAVIGATION_SETTINGS = [
         {"stall_limit": 1, "arena_size": 4},
         {"sensor_noise": 0.1, "motor_noise": 0.1, "hearing_noise": 0.1},
         {"n_robots": 6, "n_targets": 3, "beacon": True},
+        {
+            "obstacles": [[1, 3, 4, 3, 0.1]],
+            "channels": 2,
+            "hear_self": True,
+            "hearing_dropout": 0.3,
+        },
+        {"continuous_actions": False, "channels": 2},
         {"n_robots": 1, "n_targets": 1, "hearing_radius": 0},
     )
 ]

@@ -90,7 +90,10 @@ class Canvas:
             tip - direction * length,
             np.array([-direction[1], direction[0]]) * length / 2.4,
         )
-        corners = [tuple(tip), tuple(back + side), tuple(back - side)]
+        self.polygon([tip, back + side, back - side], color)
+
+    def polygon(self, points: Sequence[Point], color: Color) -> None:
+        corners = list(map(tuple, points))
         load_pygame().draw.polygon(self.surface, color, corners)
         load_pygame().draw.aalines(self.surface, color, True, corners)
 

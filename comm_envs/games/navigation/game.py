@@ -14,11 +14,28 @@ from comm_envs.core.arrays import Array, Mask
 from comm_envs.core.batch import BatchEnv
 from comm_envs.errors import UsageError
 from comm_envs.games.navigation import kernels
-from comm_envs.games.navigation.config import HEARING, SONAR, NavigationConfig
+from comm_envs.games.navigation.actions import speech_levels, wheel_speeds
+from comm_envs.games.navigation.config import (
+    HEARING,
+    SONAR,
+    SPEECH,
+    NavigationConfig,
+)
 from comm_envs.games.navigation.kernels import DRIVE, MOVE, SENSE, SETTLE
 from comm_envs.games.navigation.layouts import check_discs
+from comm_envs.games.navigation.obstacles import obstacle_table
 from comm_envs.games.navigation.scripted import DesignedProtocol, SilentExplorer
-from comm_envs.games.navigation.world import HEADING, QUANTITIES, SAID, VX, VY, Rules, X, Y
+from comm_envs.games.navigation.world import (
+    HEADING,
+    MORE_SAID,
+    SAID,
+    VX,
+    VY,
+    X,
+    Y,
+    pack,
+    quantities,
+)
 
 # An arena that gives 256 layouts in 100 tries each will not fail 100,000 tries in a row.
 _PROBES, _FEW_TRIES, _MANY_TRIES = 256, 100, 100_000
@@ -26,15 +43,19 @@ _PAIR_BLOCKS_PER_THREAD = 2048  # about 0.1 ms of work
 
 
 @functools.lru_cache(maxsize=64)
-def _has_room(rules: tuple[float, ...], robots: int, targets: int) -> bool:
+def _has_room(config: NavigationConfig) -> bool:
     """Whether layouts are found so readily that no later reset will fail, whatever its seed."""
+    targets, obstacles = world_rows((config.n_targets, 2), _PROBES), obstacle_table(config)
+    if config.target_places:
+        targets[:] = np.array(config.target_places)[..., None]
     return kernels.place(
-        rules,
+        pack(config),
+        obstacles,
         np.ones(_PROBES, np.bool_),
-        (False, False),
+        (False, bool(config.target_places)),
         _FEW_TRIES,
-        world_rows((robots, QUANTITIES), _PROBES),
-        world_rows((targets, 2), _PROBES),
+        world_rows((config.n_robots, quantities(config)), _PROBES),
+        targets,
         world_rows((), _PROBES),
         np.arange(_PROBES, dtype=np.uint64),
     )
@@ -60,8 +81,16 @@ class PioneerNavigation(BatchEnv):
         worlds, robots = self.num_worlds, config.n_robots
         self.backend = config.physics or "compiled"
         config.check_precision()
-        self._rules = tuple(Rules.of(config))
-        self._robots = world_rows((robots, QUANTITIES), worlds)
+        self._rules = pack(config)
+        self._obstacles = obstacle_table(config)
+        self._robots = world_rows((robots, quantities(config)), worlds)
+        self._decoded = None
+        """The wheels and speech that discrete actions stand for."""
+        if not config.continuous_actions:
+            self._decoded = world_rows((robots * (SPEECH + config.channels),), worlds)
+        self._has_room = False
+        if config.target_places:
+            self._check_starts({"targets": config.target_places})
         self._targets = world_rows((config.n_targets, 2), worlds)
         self._steps = world_rows((), worlds)
         self._playing = world_rows((), worlds, np.bool_)
@@ -71,6 +100,8 @@ class PioneerNavigation(BatchEnv):
         size, turn = config.arena_size, math.pi + 1e-5
         low = [0, 0, -turn, 0] * robots + [0, 0] * config.n_targets + [0]
         high = [size, size, turn, 1] * robots + [size, size] * config.n_targets + [1]
+        more = robots * (config.channels - 1)
+        low, high = low + [0] * more, high + [1] * more
         self.state_space = Box(np.array(low, np.float32), np.array(high, np.float32))
 
     @property
@@ -85,13 +116,23 @@ class PioneerNavigation(BatchEnv):
 
     @property
     def speech(self) -> Array:
-        """[worlds, robots]: what was said in the last step."""
+        """[worlds, robots]: what was said in the last step, on the first channel."""
         return self._robots[:, SAID, : self.num_worlds].T
 
+    @property
+    def speeches(self) -> Array:
+        """[worlds, robots, channels]: a copy of the same for every channel."""
+        rows = [SAID, *range(MORE_SAID, self._robots.shape[1])]
+        return self._robots[:, rows, : self.num_worlds].transpose(2, 0, 1)
+
     def state(self) -> Array:
-        """Each robot's x, y, heading and speech, each target's x and y, and the time gone by."""
+        """Each robot's x, y, heading and speech, each target's x and y, and the time gone by.
+
+        Each robot's speech on any further channels comes last.
+        """
         worlds = self.num_worlds
-        parts = (self._robots[:, : SAID + 1], self._targets, self._steps / self.config.max_cycles)
+        elapsed = self._steps / self.config.max_cycles
+        parts = (self._robots[:, : SAID + 1], self._targets, elapsed, self._robots[:, MORE_SAID:])
         return np.concatenate([part[..., :worlds].reshape(-1, worlds) for part in parts]).T
 
     def speaker_meanings(self) -> dict[str, dict[str, Array]]:
@@ -111,7 +152,8 @@ class PioneerNavigation(BatchEnv):
         split(kernels.listen, self._blocks, self._least_blocks, self._rules, self._robots, speakers)
         numbers = speakers[..., : self.num_worlds]
         has_spoken = self._steps[: self.num_worlds] > 0
-        return {"robot.heard": (numbers * has_spoken).astype(np.int32).transpose(2, 0, 1) - 1}
+        routes = (numbers * has_spoken).astype(np.int32).transpose(2, 0, 1) - 1
+        return {field.path: routes for field in self.contract.heard}
 
     def scores(self, returns: Array) -> Array:
         return returns / self.config.max_cycles
@@ -129,21 +171,33 @@ class PioneerNavigation(BatchEnv):
         ):
             if (name := f"{kind}s") in starts:
                 checked[name] = self._per_world(name, starts[name], shape).astype(np.float64)
-                check_discs(kind, checked[name], radius, config.arena_size)
+                check_discs(kind, checked[name], radius, config.arena_size, self._obstacles)
         if "robots" in checked:
             headings = checked["robots"][..., HEADING]
             headings -= 2 * math.pi * np.rint(headings / (2 * math.pi))
         return checked
 
     def _reset(self, mask: Mask, starts: dict[str, Any]) -> None:
+        if places := self.config.target_places:
+            self.targets[mask] = places
         for name, layout in starts.items():
             getattr(self, name)[mask] = layout[mask]
-        given = ("robots" in starts, "targets" in starts)
-        if not starts and not _has_room(self._rules, len(self._robots), len(self._targets)):
-            raise UsageError(self.config.no_room())
+        given = ("robots" in starts, "targets" in starts or bool(places))
+        if not starts and not self._has_room:
+            if not _has_room(self.config):
+                raise UsageError(self.config.no_room())
+            self._has_room = True
         tries = _FEW_TRIES if starts else _MANY_TRIES
         if not kernels.place(
-            self._rules, mask, given, tries, self._robots, self._targets, self._steps, self.streams
+            self._rules,
+            self._obstacles,
+            mask,
+            given,
+            tries,
+            self._robots,
+            self._targets,
+            self._steps,
+            self.streams,
         ):
             raise UsageError(self.config.no_room())
         if self.backend == "pymunk":
@@ -154,7 +208,16 @@ class PioneerNavigation(BatchEnv):
         self._playing[: self.num_worlds] = mask
         self._advance(SENSE)
 
+    def _decode(self, decoded: Array) -> None:
+        parts = (
+            each(self.contract, self.actions["robot"]) for each in (wheel_speeds, speech_levels)
+        )
+        actions = np.concatenate(list(parts), axis=-1)
+        decoded[:, : self.num_worlds] = actions.reshape(self.num_worlds, -1).T
+
     def _step(self) -> None:
+        if self._decoded is not None:
+            self._decode(self._decoded)
         if self.backend == "compiled":
             self._advance(DRIVE | MOVE | SENSE | SETTLE)
             return
@@ -171,7 +234,8 @@ class PioneerNavigation(BatchEnv):
             self._least_blocks,
             phases,
             self._rules,
-            self.action_rows,
+            self._obstacles,
+            self.action_rows if self._decoded is None else self._decoded,
             self._robots,
             self._targets,
             self._steps,

@@ -8,9 +8,16 @@ from comm_envs.compiled.lanes import WIDTH, any_lane, full_like, load, store
 from comm_envs.core.arrays import TERMINATED, TRUNCATED, Array, Mask
 from comm_envs.games.navigation.layouts import draw_layout
 from comm_envs.games.navigation.motion import drive, move_discs, shake_wheels
+from comm_envs.games.navigation.obstacles import Obstacles
 from comm_envs.games.navigation.reward import occupy, settle
-from comm_envs.games.navigation.sensors import add_noise, find_speakers, sense
-from comm_envs.games.navigation.world import SAID, Rules
+from comm_envs.games.navigation.sensors import (
+    add_noise,
+    draw_misses,
+    find_speakers,
+    hear_more,
+    sense,
+)
+from comm_envs.games.navigation.world import said_row, unpack
 
 # What a call of `advance` does. The pymunk back end moves the robots between DRIVE and SETTLE.
 DRIVE, MOVE, SENSE, SETTLE = 1, 2, 4, 8
@@ -19,6 +26,7 @@ DRIVE, MOVE, SENSE, SETTLE = 1, 2, 4, 8
 @kernel
 def place(
     packed_rules: tuple[Any, ...],
+    obstacles: Obstacles,
     mask: Mask,
     given: tuple[bool, bool],
     tries: int,
@@ -28,14 +36,15 @@ def place(
     streams: Streams,
 ) -> bool:
     """Lay out the masked worlds, and tell whether there was room."""
-    rules = Rules(*packed_rules)
+    rules = unpack(packed_rules)
     for world in range(len(mask)):
         if mask[world]:
-            if not draw_layout(rules, robots, targets, given, tries, streams, world):
+            if not draw_layout(rules, obstacles, robots, targets, given, tries, streams, world):
                 return False
             steps[world] = 0
             for robot in range(len(robots)):
-                robots[robot, SAID, world] = 0.0
+                for channel in range(int(rules.channels)):
+                    robots[robot, said_row(channel), world] = 0.0
     return True
 
 
@@ -45,6 +54,7 @@ def advance(
     last_block: int,
     phases: int,
     packed_rules: tuple[Any, ...],
+    obstacles: Obstacles,
     actions: Array,
     robots: Array,
     targets: Array,
@@ -56,7 +66,7 @@ def advance(
     flags: Mask,
 ) -> None:
     """Run some phases of a step in the worlds that are `playing`, which DRIVE sets."""
-    rules = Rules(*packed_rules)
+    rules = unpack(packed_rules)
     for first in range(first_block * WIDTH, last_block * WIDTH, WIDTH):
         if phases & DRIVE:
             over = load(flags, (TERMINATED, first)) | load(flags, (TRUNCATED, first))
@@ -72,9 +82,13 @@ def advance(
                 shake_wheels(rules, actions, robots, streams, first, playing)
             drive(rules, actions, robots, first, live)
         if phases & MOVE:
-            move_discs(rules, robots, first, live)
+            move_discs(rules, obstacles, robots, first, live)
         if phases & SENSE:
-            sense(rules, robots, observations, first, live)
+            if rules.hearing_dropout:
+                draw_misses(rules, robots, streams, first, playing)
+            sense(rules, obstacles, robots, observations, first, live)
+            if rules.channels > 1 or rules.hear_self:
+                hear_more(rules, robots, observations, first, live)
             add_noise(rules, observations, streams, first, playing)
             inside, excess = occupy(rules, robots, targets, observations, first, live)
             if phases & SETTLE:
@@ -86,4 +100,4 @@ def listen(
     first_block: int, last_block: int, packed_rules: tuple[Any, ...], robots: Array, speakers: Array
 ) -> None:
     for first in range(first_block * WIDTH, last_block * WIDTH, WIDTH):
-        find_speakers(Rules(*packed_rules), robots, speakers, first)
+        find_speakers(unpack(packed_rules), robots, speakers, first)

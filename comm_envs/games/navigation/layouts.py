@@ -8,6 +8,7 @@ from comm_envs.compiled.draws import Streams, uniform
 from comm_envs.compiled.jit import helper
 from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError
+from comm_envs.games.navigation.obstacles import Obstacles, gaps, is_free
 from comm_envs.games.navigation.world import HEADING, Rules, X, Y
 
 _PLACE_TRIES = 1000
@@ -25,6 +26,7 @@ def _is_clear(discs: Array, count: int, world: int, x: float, y: float, distance
 @helper
 def _scatter(
     rules: Rules,
+    obstacles: Obstacles,
     discs: Array,
     radius: float,
     others: Array,
@@ -37,8 +39,10 @@ def _scatter(
     for disc in range(len(discs)):
         for _ in range(_PLACE_TRIES):
             x, y = radius + span * uniform(streams, world), radius + span * uniform(streams, world)
-            if _is_clear(discs, disc, world, x, y, 2 * radius) and _is_clear(
-                others, placed, world, x, y, apart
+            if (
+                _is_clear(discs, disc, world, x, y, 2 * radius)
+                and _is_clear(others, placed, world, x, y, apart)
+                and is_free(obstacles, x, y, radius)
             ):
                 discs[disc, X, world], discs[disc, Y, world] = x, y
                 break
@@ -50,6 +54,7 @@ def _scatter(
 @helper
 def draw_layout(
     rules: Rules,
+    obstacles: Obstacles,
     robots: Array,
     targets: Array,
     given: tuple[bool, bool],
@@ -61,27 +66,44 @@ def draw_layout(
     has_robots, has_targets = given
     for _ in range(tries):
         if not has_targets and not _scatter(
-            rules, targets, rules.target_radius, robots, len(robots) * has_robots, streams, world
+            rules,
+            obstacles,
+            targets,
+            rules.target_radius,
+            robots,
+            len(robots) * has_robots,
+            streams,
+            world,
         ):
             continue
         if has_robots:
             return True
-        if _scatter(rules, robots, rules.robot_radius, targets, len(targets), streams, world):
+        if _scatter(
+            rules, obstacles, robots, rules.robot_radius, targets, len(targets), streams, world
+        ):
             for robot in range(len(robots)):
                 robots[robot, HEADING, world] = (2 * uniform(streams, world) - 1) * math.pi
             return True
     return False
 
 
-def check_discs(kind: str, discs: Array, radius: float, arena_size: float) -> None:
-    """Refuse [worlds, discs, (x, y, ...)] that are not finite, cross a wall or overlap."""
+def check_discs(
+    kind: str, discs: Array, radius: float, arena_size: float, obstacles: Obstacles
+) -> None:
+    """Refuse [worlds, discs, (x, y, ...)] that are not finite, cross a wall or overlap anything."""
     if not np.isfinite(discs).all():
         raise UsageError(f"the {kind}s of a layout must be finite numbers")
     places = discs[..., :2].astype(np.float64)
     outside = (np.abs(places - arena_size / 2) > arena_size / 2 - radius + _TOLERANCE).any((0, 2))
     if outside.any():
         raise UsageError(f"{kind} {outside.argmax()} does not lie wholly inside the arena")
+    for disc in range(discs.shape[1]):
+        if obstacles is None:
+            break
+        nearest = gaps(obstacles, np.unique(places[:, disc], axis=0)).min(0)
+        if nearest.min() < radius - _TOLERANCE:
+            raise UsageError(f"{kind} {disc} overlaps obstacle {nearest.argmin()}")
     for disc in range(1, discs.shape[1]):
-        gaps = np.linalg.norm(places[:, :disc] - places[:, disc, None], axis=2).min(0)
-        if gaps.min() < 2 * radius - _TOLERANCE:
-            raise UsageError(f"{kind}s {gaps.argmin()} and {disc} overlap")
+        apart = np.linalg.norm(places[:, :disc] - places[:, disc, None], axis=2).min(0)
+        if apart.min() < 2 * radius - _TOLERANCE:
+            raise UsageError(f"{kind}s {apart.argmin()} and {disc} overlap")

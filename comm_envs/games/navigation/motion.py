@@ -17,11 +17,11 @@ from comm_envs.compiled.lanes import (
 )
 from comm_envs.core.arrays import Array, Mask
 from comm_envs.games.navigation.config import LEFT, RIGHT, SPEECH
+from comm_envs.games.navigation.obstacles import Obstacles, slide
 from comm_envs.games.navigation.world import (
     HEADING,
     LAST_X,
     LAST_Y,
-    SAID,
     VX,
     VY,
     WHEELS,
@@ -30,12 +30,18 @@ from comm_envs.games.navigation.world import (
     Y,
     clip,
     cos_sin,
+    said_row,
     wrap,
 )
 
 _SUBSTEP_RADII = 0.5  # the furthest that a disc moves before overlaps are resolved
 _PASSES = 8  # at most, to resolve a chain of overlaps
 _SETTLED = 0.96  # of the touching distance: a closer pair asks for another pass
+
+
+@helper
+def _first_action(rules: Rules, robot: int) -> int:
+    return robot * int(SPEECH + rules.channels)
 
 
 @helper
@@ -48,7 +54,7 @@ def shake_wheels(
             continue
         for robot in range(len(robots)):
             for wheel in (LEFT, RIGHT):
-                told = min(max(actions[3 * robot + wheel, world], -1.0), 1.0)
+                told = min(max(actions[_first_action(rules, robot) + wheel, world], -1.0), 1.0)
                 noisy = told + rules.motor_noise * normal(streams, world)
                 robots[robot, WHEELS + wheel, world] = noisy
 
@@ -57,7 +63,7 @@ def shake_wheels(
 def _wheel(rules: Rules, actions: Array, robots: Array, robot: int, side: int, first: int) -> Lanes:
     if rules.motor_noise:
         return clip(load(robots, (robot, WHEELS + side, first)), -1.0, 1.0)
-    return clip(load(actions, (3 * robot + side, first)), -1.0, 1.0)
+    return clip(load(actions, (_first_action(rules, robot) + side, first)), -1.0, 1.0)
 
 
 @helper
@@ -66,9 +72,11 @@ def drive(rules: Rules, actions: Array, robots: Array, first: int, live: Lanes) 
     for robot in range(len(robots)):
         left = _wheel(rules, actions, robots, robot, LEFT, first)
         right = _wheel(rules, actions, robots, robot, RIGHT, first)
-        speech = clip(load(actions, (3 * robot + SPEECH, first)), 0.0, 1.0)
-        if rules.beacon:
-            speech = full_like(speech, 1.0)
+        for channel in range(int(rules.channels)):
+            told = load(actions, (_first_action(rules, robot) + SPEECH + channel, first))
+            speech = full_like(told, 1.0) if rules.beacon else clip(told, 0.0, 1.0)
+            said = robot, said_row(channel), first
+            store(robots, said, where(live, speech, load(robots, said)))
         speed = where(live, (left + right) * (0.5 * rules.max_speed), 0.0)
         turn = (right - left) * (0.5 * rules.max_turn_rate * rules.time_step)
         heading = load(robots, (robot, HEADING, first))
@@ -76,7 +84,6 @@ def drive(rules: Rules, actions: Array, robots: Array, first: int, live: Lanes) 
         store(robots, (robot, VX, first), speed * cos)
         store(robots, (robot, VY, first), speed * sin)
         store(robots, (robot, HEADING, first), where(live, wrap(heading + turn), heading))
-        store(robots, (robot, SAID, first), where(live, speech, load(robots, (robot, SAID, first))))
         if rules.stall_limit:
             store(robots, (robot, LAST_X, first), load(robots, (robot, X, first)))
             store(robots, (robot, LAST_Y, first), load(robots, (robot, Y, first)))
@@ -84,17 +91,30 @@ def drive(rules: Rules, actions: Array, robots: Array, first: int, live: Lanes) 
 
 @helper
 def _shift(
-    rules: Rules, robots: Array, robot: int, first: int, dx: Lanes, dy: Lanes, on: Lanes
+    rules: Rules,
+    obstacles: Obstacles,
+    robots: Array,
+    robot: int,
+    first: int,
+    step: tuple[Lanes, Lanes],
+    on: Lanes,
 ) -> None:
-    """Move a disc in the lanes that are `on`, up to the walls."""
+    """Move a disc in the lanes that are `on`, up to the walls and along obstacles.
+
+    One that would be wedged into an obstacle stays where it was, so none can pass through.
+    """
     low, high = rules.robot_radius, rules.arena_size - rules.robot_radius
     x, y = load(robots, (robot, X, first)), load(robots, (robot, Y, first))
-    store(robots, (robot, X, first), where(on, clip(x + dx, low, high), x))
-    store(robots, (robot, Y, first), where(on, clip(y + dy, low, high), y))
+    to_x, to_y = clip(x + step[0], low, high), clip(y + step[1], low, high)
+    if obstacles is not None:
+        to_x, to_y, is_clear = slide(obstacles, rules.robot_radius, rules.arena_size, to_x, to_y)
+        on = on & is_clear
+    store(robots, (robot, X, first), where(on, to_x, x))
+    store(robots, (robot, Y, first), where(on, to_y, y))
 
 
 @helper
-def move_discs(rules: Rules, robots: Array, first: int, live: Lanes) -> None:
+def move_discs(rules: Rules, obstacles: Obstacles, robots: Array, first: int, live: Lanes) -> None:
     """Move frictionless discs of equal mass, and push overlapping ones apart."""
     touching = 2 * rules.robot_radius
     substeps = math.ceil(rules.max_speed * rules.time_step / (_SUBSTEP_RADII * rules.robot_radius))
@@ -102,7 +122,7 @@ def move_discs(rules: Rules, robots: Array, first: int, live: Lanes) -> None:
     for _ in range(substeps):
         for robot in range(len(robots)):
             vx, vy = load(robots, (robot, VX, first)), load(robots, (robot, VY, first))
-            _shift(rules, robots, robot, first, vx * dt, vy * dt, live)
+            _shift(rules, obstacles, robots, robot, first, (vx * dt, vy * dt), live)
         unsettled = live  # by lane, so that one world's crowd never costs another a pass
         for _ in range(_PASSES):
             resolving, unsettled = unsettled, live & ~live
@@ -114,8 +134,9 @@ def move_discs(rules: Rules, robots: Array, first: int, live: Lanes) -> None:
                     overlap = resolving & (squared < touching * touching)
                     if any_lane(overlap):
                         push = (0.5 * touching) / sqrt(maximum(squared, 1e-12)) - 0.5
-                        _shift(rules, robots, robot, first, dx * push, dy * push, overlap)
-                        _shift(rules, robots, other, first, -dx * push, -dy * push, overlap)
+                        apart, back = (dx * push, dy * push), (-dx * push, -dy * push)
+                        _shift(rules, obstacles, robots, robot, first, apart, overlap)
+                        _shift(rules, obstacles, robots, other, first, back, overlap)
                         unsettled = unsettled | (overlap & (squared < (_SETTLED * touching) ** 2))
             if not any_lane(unsettled):
                 break

@@ -43,6 +43,11 @@ class PymunkWorld:
             space.add(
                 pymunk.Segment(space.static_body, corners[side - 1], corners[side], thickness)
             )
+        for x, y, far_x, far_y, radius in config.obstacles:
+            if (x, y) == (far_x, far_y):  # a segment without a length has no normal
+                space.add(pymunk.Circle(space.static_body, radius, (x, y)))
+            else:
+                space.add(pymunk.Segment(space.static_body, (x, y), (far_x, far_y), radius))
         for x, y in places:
             body = pymunk.Body(1.0, math.inf)
             body.position = x, y

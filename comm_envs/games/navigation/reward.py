@@ -6,7 +6,6 @@ from comm_envs.core.arrays import SUCCESS, TERMINATED, TRUNCATED, Array, Mask
 from comm_envs.games.navigation.config import ON_TARGET
 from comm_envs.games.navigation.sensors import observe
 from comm_envs.games.navigation.world import (
-    FEATURES,
     LAST_X,
     LAST_Y,
     VX,
@@ -14,6 +13,7 @@ from comm_envs.games.navigation.world import (
     Rules,
     X,
     Y,
+    features,
 )
 
 
@@ -47,7 +47,7 @@ def occupy(
         for robot in range(len(robots)):
             within = _is_within(rules, robots, targets, robot, target, first)
             count += within
-            row = robot * FEATURES + ON_TARGET
+            row = robot * features(rules) + ON_TARGET
             if target:
                 within = maximum(within, load(observations, (row, first)))
             observe(observations, row, first, live, within)

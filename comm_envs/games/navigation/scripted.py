@@ -5,7 +5,14 @@ import numpy as np
 from comm_envs.compiled.jit import helper, kernel
 from comm_envs.core.arrays import Array, ByRole, Mask
 from comm_envs.errors import UsageError
-from comm_envs.games.navigation.config import HEARING, ON_TARGET, NavigationConfig
+from comm_envs.games.navigation.config import (
+    HEARING,
+    MOVES,
+    ON_TARGET,
+    SPEECH,
+    SPOKEN_LEVELS,
+    NavigationConfig,
+)
 
 CALL, FULL = 1.0, 0.5  # what a robot on a target says; searchers are silent
 _FRONT, _LEFT, _BACK, _RIGHT = HEARING
@@ -81,19 +88,29 @@ class SilentExplorer:
 
     def __init__(self, config: NavigationConfig) -> None:
         self._memories = np.zeros((0, config.n_robots, 3), np.float32)
+        self._config, self._features = config, config.roles()["robot"].observation_size
 
     def reset(self, mask: Mask) -> None:
         if len(mask) != len(self._memories):
             self._memories = np.zeros((len(mask), *self._memories.shape[1:]), np.float32)
-            self._actions = np.zeros_like(self._memories)
+            shape = *self._memories.shape[:2], SPEECH + self._config.channels
+            self._actions = np.zeros(shape, np.float32)
         self._memories[mask] = 0
 
     def act(self, observations: ByRole) -> ByRole:
-        seen, shape = observations["robot"], (*self._memories.shape[:2], HEARING.stop)
+        seen, shape = observations["robot"], (*self._memories.shape[:2], self._features)
         if seen.shape != shape:
             raise UsageError(f"robot observations have shape {seen.shape}, but must be {shape}")
         _act(self._talks, seen, self._memories, self._actions)
-        return {"robot": self._actions}
+        return {"robot": self._actions if self._config.continuous_actions else self._nearest()}
+
+    def _nearest(self) -> Array:
+        """The discrete actions that come closest. Any turn or any speed beats standing still."""
+        left, right, said = np.moveaxis(self._actions[..., : SPEECH + 1], -1, 0)
+        speed, turn, names = left + right, right - left, list(MOVES)
+        moves = {"left": turn > 0, "right": turn < 0, "forward": speed > 0, "back": speed < 0}
+        move = np.select(list(moves.values()), list(map(names.index, moves)), names.index("stop"))
+        return (move + len(MOVES) * np.rint(said * (SPOKEN_LEVELS - 1)))[..., None]
 
 
 class DesignedProtocol(SilentExplorer):

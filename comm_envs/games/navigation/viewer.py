@@ -1,5 +1,7 @@
 """The arena from above, beside what each robot says."""
 
+import colorsys
+import math
 from collections import deque
 
 import numpy as np
@@ -26,12 +28,17 @@ from comm_envs.rendering.viewer import Viewer
 _MARGIN, _SIDE = 16, 528  # of the arena, in pixels
 _PANEL_LEFT, _PANEL_RIGHT = 564, 784
 _TRAIL = 60
-_LISTED = 4  # robots whose speech the panel shows
+_LISTED = 4  # robots whose past speech the panel has room for
 _AUDIBLE = 0.05
 
 
 def _color(robot: int) -> Color:
-    return SERIES[robot % 5]  # the sixth is too like the targets
+    """Okabe and Ito's first five, and then hues a golden angle apart, in three shades."""
+    if robot < 5:  # their sixth is too like the targets
+        return SERIES[robot]
+    hue, shade = robot * 0.381966 % 1, (0.45, 0.7, 0.9)[robot % 3]
+    red, green, blue = (round(255 * each) for each in colorsys.hsv_to_rgb(hue, 0.75, shade))
+    return red, green, blue
 
 
 class NavigationViewer(Viewer):
@@ -48,7 +55,7 @@ class NavigationViewer(Viewer):
         self._sonar = batch.observations["robot"][world][:, SONAR]
         self._heard_from = batch.channel_routes()["robot.heard"][world].copy()
         self._trail.append(self._robots[:, :2])
-        self._speech.append(batch.speech[world].astype(float))
+        self._speech.append(batch.speeches[world].astype(float))
 
     @property
     def _scale(self) -> float:
@@ -70,6 +77,7 @@ class NavigationViewer(Viewer):
             ):
                 if start != end:
                     canvas.line(start, end, blend(_color(robot), PANEL, fade), 2)
+        self._draw_obstacles(canvas)
         self._draw_sonar(canvas)
         self._draw_hearing(canvas)
         self._draw_robots(canvas)
@@ -93,6 +101,15 @@ class NavigationViewer(Viewer):
             )
         return labels
 
+    def _draw_obstacles(self, canvas: Canvas) -> None:
+        for *ends, radius in self.config.obstacles:
+            start, end = self._pixels(np.reshape(ends, (2, 2)))
+            size, angle = max(radius * self._scale, 1.5), math.atan2(*(end - start)[::-1])
+            aside = size * np.array([-math.sin(angle), math.cos(angle)])
+            canvas.polygon([start + aside, end + aside, end - aside, start - aside], MUTED)
+            canvas.disc(start, size, MUTED)
+            canvas.disc(end, size, MUTED)
+
     def _draw_sonar(self, canvas: Canvas) -> None:
         """Both rays of a pair are drawn as long as the one value that they give."""
         config = self.config
@@ -113,7 +130,7 @@ class NavigationViewer(Viewer):
         places, body = self._robots[:, :2], self.config.robot_radius * self._scale
         for listener, speakers in enumerate(self._heard_from):
             for speaker in speakers[speakers >= 0].tolist():
-                said = self._speech[-1][speaker]
+                said = self._speech[-1][speaker].max()
                 start, end = self._pixels(places[[speaker, listener]])
                 along = (end - start) / np.hypot(*(end - start))
                 aside = np.array([-along[1], along[0]]) * 5  # so that a reply has its own lane
@@ -131,7 +148,7 @@ class NavigationViewer(Viewer):
             center, color, said = (
                 self._pixels(np.array(place)),
                 _color(robot),
-                self._speech[-1][robot],
+                self._speech[-1][robot].max(),
             )
             if said > _AUDIBLE:
                 canvas.disc(center, body * (1.1 + 0.4 * said), blend(color, PANEL, 0.45), 2)
@@ -155,14 +172,10 @@ class NavigationViewer(Viewer):
         if self.finished:
             verdict = ("solved", GOOD) if self.success else ("not solved", BAD)
             canvas.text(verdict[0], (right, 108), 14, verdict[1], "midright", True)
-        speech = np.array(self._speech)
-        xs = np.linspace(left + 4, right - 4, _TRAIL)[-len(speech) :]
-        for robot in range(min(config.n_robots, _LISTED)):
-            top, color = 150 + 82 * robot, _color(robot)
-            canvas.text(f"robot {robot} says", (left, top - 12), 13, color, "midleft", True)
-            canvas.text(f"{speech[-1, robot]:.2f}", (right, top - 12), 13, INK, "midright")
-            canvas.box((left, top, right - left, 48), PANEL, corner=4)
-            canvas.path(np.column_stack([xs, top + 43 - 38 * speech[:, robot]]), color, 2)
+        if config.n_robots <= _LISTED:
+            self._draw_speech_curves(canvas)
+        else:
+            self._draw_speech_bars(canvas)
         for line, (name, color) in enumerate(
             (("hears", INK), ("trail", blend(INK, PAPER, 0.6)), ("sonar", RULE))
         ):
@@ -176,3 +189,35 @@ class NavigationViewer(Viewer):
                 "midleft",
             )
         canvas.arrow_head(np.array([left + 34, 482]), np.array([1, 0]), 11, INK)
+
+    def _draw_speech_curves(self, canvas: Canvas) -> None:
+        """Each further channel is paler."""
+        left, right, speech = _PANEL_LEFT, _PANEL_RIGHT, np.array(self._speech)
+        xs = np.linspace(left + 4, right - 4, _TRAIL)[-len(speech) :]
+        for robot, now in enumerate(speech[-1]):
+            top, color = 150 + 82 * robot, _color(robot)
+            canvas.text(f"robot {robot} says", (left, top - 12), 13, color, "midleft", True)
+            levels = "  ".join(f"{level:.2f}" for level in now[:3])
+            canvas.text(levels, (right, top - 12), 13, INK, "midright")
+            canvas.box((left, top, right - left, 48), PANEL, corner=4)
+            for channel, said in reversed(list(enumerate(speech[:, robot].T))):
+                shade = blend(color, PANEL, channel / len(now))
+                canvas.path(np.column_stack([xs, top + 43 - 38 * said]), shade, 2)
+
+    def _draw_speech_bars(self, canvas: Canvas) -> None:
+        """A cell for each robot, with a bar for each channel."""
+        canvas.text("what each robot says", (_PANEL_LEFT, 138), 13, INK, "midleft", True)
+        speech = self._speech[-1]
+        across = math.ceil(math.sqrt(len(speech) / 6))
+        width = (_PANEL_RIGHT - _PANEL_LEFT) / across
+        height = min(40, 304 / math.ceil(len(speech) / across))
+        label = 26 if height >= 14 and width >= 60 else 0
+        for robot, said in enumerate(speech):
+            x, y = _PANEL_LEFT + robot % across * width, 152 + robot // across * height
+            room, pitch, color = width - label - 4, (height - 3) / len(said), _color(robot)
+            if label:
+                canvas.text(str(robot), (x, y + height / 2 - 2), 12, color, "midleft", True)
+            canvas.box((x + label, y, room, height - 3), PANEL, corner=0)
+            for channel, level in enumerate(said):
+                bar = (x + label, y + channel * pitch, 2 + (room - 2) * level, max(pitch - 1, 1))
+                canvas.box(bar, color, corner=0)

@@ -5,16 +5,20 @@ take `first` work on the block of `WIDTH` worlds that starts there.
 """
 
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 from comm_envs.compiled.jit import helper
 from comm_envs.compiled.lanes import Lanes, maximum, minimum, rint
 from comm_envs.games.navigation.config import HEARING, NavigationConfig
 
-QUANTITIES = 8
-X, Y, HEADING, SAID, VX, VY, LAST_X, LAST_Y = range(QUANTITIES)
+X, Y, HEADING, SAID, VX, VY, LAST_X, LAST_Y, MISSED = range(9)
 WHEELS = VX  # noisy wheels wait in the velocity's two rows, until it is computed from them
-FEATURES = HEARING.stop
+MORE_SAID = MISSED + len(HEARING)  # MISSED has a row for each quadrant, and this for each channel
+_FIRST_EAR = HEARING.start
+
+
+def quantities(config: NavigationConfig) -> int:
+    return MORE_SAID + config.channels - 1
 
 
 class Rules(NamedTuple):
@@ -36,10 +40,36 @@ class Rules(NamedTuple):
     beacon: float
     crowding_penalty: float
     local_ratio: float
+    channels: float
+    hear_self: float
+    hearing_dropout: float
 
-    @classmethod
-    def of(cls, config: NavigationConfig) -> Self:
-        return cls(*(float(getattr(config, name) or 0) for name in cls._fields))
+
+_USUAL_HEARING = (1.0, 0.0, 0.0)  # the last three rules
+_RULES = len(Rules._fields)
+_ALWAYS_PACKED = _RULES - len(_USUAL_HEARING)
+
+
+def pack(config: NavigationConfig) -> tuple[float, ...]:
+    """The usual hearing is left out, so that kernels are compiled with it as a constant."""
+    values = tuple(float(getattr(config, name) or 0) for name in Rules._fields)
+    return values[:_ALWAYS_PACKED] if values[_ALWAYS_PACKED:] == _USUAL_HEARING else values
+
+
+@helper
+def unpack(packed: Any) -> Rules:
+    return Rules(*(packed + _USUAL_HEARING)[:_RULES])
+
+
+@helper
+def features(rules: Rules) -> int:
+    """Of one robot's observation."""
+    return int(_FIRST_EAR + (4 + rules.hear_self) * rules.channels)
+
+
+@helper
+def said_row(channel: int) -> int:
+    return MORE_SAID + channel - 1 if channel else SAID
 
 
 @helper
