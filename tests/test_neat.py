@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import agents
+from agents.evolvers.neat.aids import apply_aids
 from agents.evolvers.neat.genes import Breeder, Genes
 from agents.evolvers.neat.population import Reproduction, genome_config
 from comm_envs import UsageError
@@ -217,3 +218,42 @@ def test_the_population_keeps_its_size_among_many_species(elitism, least):
     for _ in range(40):
         run.step()
         assert run.learner.searches[0].evolver.ask().size == 400
+
+
+def robot_neat(**settings):
+    request = {"env": "PioneerNavigation-v0", "algorithm": "neat", "generations": 10}
+    return agents.Run(request | {"settings": {"population": 200} | settings}).learner.searches[0]
+
+
+def test_founders_with_shared_hidden_neurons_are_one_kind():
+    def species(is_shared):
+        search = robot_neat(shared_hidden=is_shared, neat={"compatibility_threshold": 1.0})
+        return len(search.evolver._populations["robot"]._species.species)
+
+    assert (species(True), species(False)) == (1, 200)
+
+
+def test_linked_mutations_move_ears_alike_and_wheels_equally_far():
+    search = robot_neat(decay=0, prune_rate=0)
+    genes, settings = search.evolver._populations["robot"].genes, search.settings
+    before, is_child = genes.links[:, 2].copy(), np.arange(200) > 0
+    wiring, rng = search.task.wirings["robot"], np.random.default_rng(0)
+    apply_aids(genes, is_child, wiring, settings, settings.neat["robot"], 1.0, rng)
+    steps = (genes.links[:, 2] - before).reshape(200, -1)
+    sources, targets = genes.links[: steps.shape[1], :2].T
+    ears = steps[:, (sources <= -10) & (targets == 2)]
+    left, right = (steps[:, (sources == -1) & (targets == wheel)] for wheel in (0, 1))
+    np.testing.assert_allclose(ears, ears[:, :1].repeat(4, 1), atol=1e-12)
+    np.testing.assert_allclose(abs(left), abs(right), atol=1e-12)
+    assert 0.08 < ears.any(1).mean() < 0.24
+    assert set(np.sign(left * right).ravel()) == {-1, 0, 1}
+    assert not steps[0].any(), "an elite stays as it is"
+    assert not steps[:, (sources == -1) & (targets == 2)].any()
+
+
+def test_a_blend_averages_each_gene_over_those_that_have_it():
+    nodes = [[0, 1, 0, 0, 1, 1], [0, 3, 0, 0, 1, 5], [7, 9, 0, 0, 1, 1]]
+    links = [[-2, 0, 4, 1, 0], [-1, 0, 1, 1, 0], [-1, 0, 2, 0, 0], [7, 0, 8, 1, 0]]
+    blend = Genes.from_lists([0, 1, 3], nodes, [0, 2, 4], links).blend(np.array([0, 1]))
+    assert blend.nodes.tolist() == [[0, 2, 0, 0, 1, 3]]
+    assert blend.links.tolist() == [[-2, 0, 4, 1, 0], [-1, 0, 1.5, 1, 0]]

@@ -171,7 +171,7 @@ def test_pruning_and_decay_pull_weights_to_zero():
 def test_the_ablation_runs_from_a_plain_ga_to_our_defaults():
     specs = {name: agents.make_spec(request) for name, request in study._requests().items()}
     steps = [specs[name] for name in ("fixed network", *study.ABLATION)]
-    assert steps[-1] == agents.make_spec({"env": NAVIGATION})
+    assert steps[-1] == agents.make_spec({"env": NAVIGATION, "generations": 2400})
     assert all(before != after for before, after in pairwise(steps))
 
 
@@ -185,7 +185,15 @@ def test_the_best_team_beats_its_controls(control):
     assert comm_envs.mean_interval(best - other).low > 0.015
 
 
-@pytest.mark.parametrize("name", ["navigation-best", "navigation-ga"])
+def test_the_neat_team_beats_the_deaf_control():
+    neat, deaf = (
+        comm_envs.play_test(NAVIGATION, agents.load(name), 4000, physics="compiled").scores
+        for name in ("navigation-neat", "navigation-deaf")
+    )
+    assert comm_envs.mean_interval(neat - deaf).low > 0.02
+
+
+@pytest.mark.parametrize("name", ["navigation-best", "navigation-ga", "navigation-neat"])
 def test_pretrained_robots_need_what_is_said(name):
     conditions = agents.load(name).evaluate(physics="compiled")["conditions"]
     assert len(conditions) > 3

@@ -95,7 +95,7 @@ def _fitted(
     elif "tryout_length" not in given and tryouts > 1 and tryouts * length >= generations:
         length = max(1, room // tryouts)
     fitted = {"tryouts": tryouts, "tryout_length": length}
-    if "warm_up" not in given and (warm_up := getattr(settings, "warm_up", 0)):
+    if "warm_up" not in given and (warm_up := settings.warm_up):
         alone = max(generations // 2, warm_up * generations // usual)
         fitted["warm_up"] = min(warm_up, length * 4 // 5 if tryouts > 1 else alone)
     return fitted

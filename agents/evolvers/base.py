@@ -36,6 +36,9 @@ class EvolverSettings(Options):
     speech_by_position: bool = False  # set only in runs of formats 1 and 2
     population: int = option(100, "Genomes in each population", ge=4, le=MAX_POPULATION)
     quiet_start: bool = option(False, "Start with all hearing and speech weights at 0")
+    warm_up: int = option(
+        0, "Generations in which a random start trains on the game's curriculum", ge=0
+    )
     tryouts: int = option(1, "Searches that are begun, of which the best goes on", ge=1, le=1000)
     tryout_length: int = option(300, "Generations that each of several tryouts gets", ge=1)
 
@@ -47,6 +50,26 @@ class EvolverSettings(Options):
         return self
 
 
+class CoolingSettings(EvolverSettings):
+    half_life: int | None = option(
+        None, "Generations until mutations or steps are half as large; none keeps them", ge=1
+    )
+
+    def cooling(self, age: int) -> float:
+        return 1 / (1 + age / self.half_life) if self.half_life else 1.0
+
+
+class MutationSettings(CoolingSettings):
+    linkage: float = option(
+        0.0,
+        "The share of mutations that a neuron's hearing weights, or all motors, share",
+        ge=0,
+        le=1,
+    )
+    prune_rate: float = option(0.0, "The share of a copy's parameters that go to 0", ge=0, le=1)
+    decay: float = option(0.0, "The share by which a copy's parameters shrink", ge=0, le=1)
+
+
 class Evolver:
     """ask/tell over teams of networks. All its randomness comes from `seed`."""
 
@@ -55,11 +78,13 @@ class Evolver:
     def __init__(self, task: Task, settings: Any, seed: int) -> None:
         self.task, self.settings, self.seed = task, settings, seed
         self.restarts = 0
+        self.age = 0
+        """Generations since the last restart."""
 
     @property
     def maturity(self) -> float:
         """How much of its warm-up the search has behind it, from 0 to 1."""
-        return 1.0
+        return self.age / self.settings.warm_up if self.age < self.settings.warm_up else 1.0
 
     def ask(self) -> Candidates:
         """The teams of this generation."""

@@ -3,13 +3,14 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from agents.evolvers.fixed import CoolingSettings, FixedTopologyEvolver
+from agents.evolvers.base import CoolingSettings
+from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
 from agents.networks.population import Candidates
 from comm_envs.core.arrays import Array
 from comm_envs.core.options import option
 
 
-class EsSettings(CoolingSettings):
+class EsSettings(CoolingSettings, FixedSettings):
     learning_rate: float = option(0.05, "Adam's first step size", gt=0, le=100)
     sigma_rate: float = option(
         0.05, "How fast sigma shifts from sensitive parameters to idle ones", ge=0, le=1

@@ -31,9 +31,6 @@ class FixedSettings(EvolverSettings):
     initial_spread: float = option(0.5, "Sigma of the first parameters", ge=0, le=100)
     sigma: float = option(0.2, "Sigma of a mutation, or of the first search steps", gt=0, le=100)
     patience: int = option(0, "Restart after this many generations of no progress; 0 never", ge=0)
-    warm_up: int = option(
-        0, "Generations in which a random start trains on the game's curriculum", ge=0
-    )
     start_from: dict[str, Network] | None = option(
         None, "A saved team to go on from; hidden is raised to its size if need be"
     )
@@ -84,15 +81,6 @@ class FixedSettings(EvolverSettings):
         return Topology(task.wirings[role], hidden, activation, loops, self.update)
 
 
-class CoolingSettings(FixedSettings):
-    half_life: int | None = option(
-        None, "Generations until mutations or steps are half as large; none keeps them", ge=1
-    )
-
-    def cooling(self, age: int) -> float:
-        return 1 / (1 + age / self.half_life) if self.half_life else 1.0
-
-
 class FixedTopologyEvolver(Evolver):
     """A subclass searches over vectors with `_begin`, `_sample` and `_update`.
 
@@ -128,15 +116,13 @@ class FixedTopologyEvolver(Evolver):
     def _start(self) -> None:
         self._build_topologies()
         self.age = 0
-        """Generations since the last restart."""
         self._recent: list[float] = []
         self._to_beat = -math.inf
         self._begin()
 
     @property
     def maturity(self) -> float:
-        warm_up = 0 if self.settings.start_from else self.settings.warm_up
-        return self.age / warm_up if self.age < warm_up else 1.0
+        return 1.0 if self.settings.start_from else super().maturity
 
     def first_vectors(self, count: int) -> Array:
         vectors = self.rng.normal(0, self.settings.initial_spread, (count, len(self.on_channel)))

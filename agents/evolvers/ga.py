@@ -2,23 +2,16 @@
 
 import numpy as np
 
-from agents.evolvers.fixed import CoolingSettings, FixedTopologyEvolver
+from agents.evolvers.base import MutationSettings
+from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
 from agents.networks.population import Candidates
 from comm_envs.core.arrays import Array
 from comm_envs.core.options import option
 
 
-class GaSettings(CoolingSettings):
+class GaSettings(MutationSettings, FixedSettings):
     survivors: float = option(0.2, "The share of genomes that is copied on", gt=0, le=1)
     mutation_rate: float = option(0.1, "The share of a copy's parameters that mutate", gt=0, le=1)
-    linkage: float = option(
-        0.0,
-        "The share of mutations that a neuron's hearing weights, or all motors, share",
-        ge=0,
-        le=1,
-    )
-    prune_rate: float = option(0.0, "The share of a copy's parameters that go to 0", ge=0, le=1)
-    decay: float = option(0.0, "The share by which a copy's parameters shrink", ge=0, le=1)
     hush_rate: float = option(
         0.0, "The share of copies whose hearing and speech weights go back to 0", ge=0, le=1
     )

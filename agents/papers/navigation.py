@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from agents.evolvers.neat.settings import DEFAULTS
+from agents.papers import model_study
+from agents.presets.neutral import gene_rates
 from agents.runs.folder import read_history
 from agents.runs.pictures import picture
 from agents.runs.spec import merged
@@ -22,10 +25,27 @@ _PROTOCOL = {
     "options": {"stall_limit": 2},
     "settings": {"trials": 3, "common_trials": False, "validate_every": 0, "quiet_start": False},
 }
-_NEAT = merged(_PROTOCOL, {"algorithm": "neat", "settings.population": 20})
-_FIXED_NODES = {"num_hidden": 3, "node_add_prob": 0, "node_delete_prob": 0}
 _AIDS = ("linkage", "prune_rate", "decay", "warm_up", "success_bonus")
-_PLAIN_GA = dict.fromkeys(_AIDS, 0) | {"tryouts": 1}
+_PLAIN = dict.fromkeys(_AIDS, 0) | {"tryouts": 1}
+# The paper gives no rates. These are plain ones, without what our defaults add.
+_PLAIN_RATES = {
+    "num_hidden": 0,
+    "compatibility_threshold": 3.0,
+    "max_stagnation": 50,
+    "species_elitism": 2,
+    "elitism": 1,
+    "conn_add_prob": 0.2,
+    "conn_delete_prob": 0.02,
+    "node_add_prob": 0.03,
+    "node_delete_prob": 0.01,
+    "enabled_rate_to_true_add": 0.0,
+    **gene_rates(mutate_rate=0.2, mutate_power=0.1),
+    **{name: value for name, value in DEFAULTS.items() if name.startswith("time_constant")},
+}
+_PLAIN_NEAT: dict[str, Any] = _PLAIN | {"half_life": None, "blend": False, "shared_hidden": False}
+_PLAIN_NEAT |= {"population": 20, "neat": _PLAIN_RATES}
+_NEAT = merged(_PROTOCOL, {"algorithm": "neat", "settings": _PLAIN_NEAT})
+_FIXED_NODES = {"num_hidden": 3, "node_add_prob": 0, "node_delete_prob": 0}
 # Each row of the paper's Table 1: our request, and its average and best fitness.
 TABLE_1 = {
     "baseline": (_NEAT, 0.54754, 0.66479),
@@ -35,7 +55,7 @@ TABLE_1 = {
     "exponential activation": (
         merged(_NEAT, {"settings.neat.activation_default": "sigmoid"}), 0.50676, 0.70625,
     ),
-    "fixed network": (merged(_PROTOCOL, {"algorithm": "ga", "settings": _PLAIN_GA}), 0.5, 0.5),
+    "fixed network": (merged(_PROTOCOL, {"algorithm": "ga", "settings": _PLAIN}), 0.5, 0.5),
 }  # fmt: skip
 # Each step changes the fixed network's request, or gives keys of it back to our defaults.
 ABLATION: dict[str, dict[str, Any] | tuple[str, ...]] = {
@@ -46,7 +66,7 @@ ABLATION: dict[str, dict[str, Any] | tuple[str, ...]] = {
     "+ quiet initial weights": ("quiet_start",),
     "+ linked mutations, pruning, decay": ("linkage", "prune_rate", "decay"),
     "+ warm-up, success bonus": ("warm_up", "success_bonus"),
-    "+ tryouts, a longer run (ours)": ("tryouts", "generations"),
+    "+ tryouts, a longer run (ours)": {"settings.tryouts": 6, "generations": 2400},
 }
 
 
@@ -60,22 +80,23 @@ def _requests() -> dict[str, dict[str, Any]]:
     request = requests["fixed network"]
     for name, step in ABLATION.items():
         request = requests[name] = (
-            request | step if isinstance(step, dict) else _without(request, step)
+            merged(request, step) if isinstance(step, dict) else _without(request, step)
         )
     return requests
 
 
 def run(runner: Runner, quick: bool) -> list[Cell]:
     cells = []
-    for name, request in _requests().items():
+    for name, request in (_requests() | model_study.requests()).items():
         if quick:
             small = {
                 "generations": 5,
                 "options.physics": "compiled",
                 "settings.validation_trials": 64,
             }
-            request = merged(request, small)
-        cells.append(Cell({"experiment": name}, request, range(2 if quick else RUNS)))
+            request = merged(request, small | {"options.max_cycles": 200})
+        runs = model_study.RUNS if name in model_study.requests() else RUNS
+        cells.append(Cell({"experiment": name}, request, range(2 if quick else runs)))
     runner.run(jobs_of(cells))
     return cells
 
@@ -135,7 +156,7 @@ def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
         "the paper's baseline": unseen["baseline"],
         "+ mu-lambda selection": unseen["fixed network"],
     }
-    steps |= {name: each for name, each in unseen.items() if name not in TABLE_1}
+    steps |= {name: each for name, each in unseen.items() if name in ABLATION}
 
     def draw_ablation(axes: Any) -> None:
         for ax, measure in zip(axes, unseen["fixed network"], strict=True):
@@ -155,3 +176,4 @@ def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
         ],
         "Each + keeps the steps above it. Champions play unseen layouts, with that step's options.",
     )
+    model_study.describe(report, runner, by_name)

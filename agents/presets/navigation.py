@@ -7,28 +7,26 @@ from agents.networks.network import Connection, Network, Neuron
 from agents.presets.neutral import Preset, gene_rates
 from comm_envs.core.arrays import Array
 from comm_envs.core.batch import BatchEnv
-from comm_envs.games.navigation.config import HEARING, SPEECH, NavigationConfig
+from comm_envs.games.navigation.config import SPEECH, NavigationConfig
 from comm_envs.games.navigation.views import robot_views
 
 _STAGES = 6  # by which the crowding penalty rises in a warm-up
 _SHARED = {"quiet_start": True, "validate_every": 20, "validation_trials": 2048, "generations": 800}
+_AIDS = {  # that the GA and NEAT share
+    "generations": 4000,
+    "trials": 32,
+    "success_bonus": 0.1,
+    "validate_every": 50,
+    "tryouts": 10,
+    "tryout_length": 250,
+    "warm_up": 200,
+    "half_life": 300,
+    "prune_rate": 0.006,
+    "decay": 0.004,
+}
 _DEFAULTS: dict[str, dict[str, Any]] = {
-    "ga": {
-        "generations": 2400,
-        "trials": 32,
-        "success_bonus": 0.1,
-        "validate_every": 50,
-        "tryouts": 6,
-        "tryout_length": 250,
-        "warm_up": 200,
-        "sigma": 0.7,
-        "half_life": 300,
-        "mutation_rate": 0.08,
-        "linkage": 0.7,
-        "prune_rate": 0.006,
-        "decay": 0.004,
-    },
-    "neat": {"generations": 500, "trials": 48},
+    "ga": _AIDS | {"sigma": 0.7, "mutation_rate": 0.08, "linkage": 0.7},
+    "neat": _AIDS | {"linkage": 1.0, "shared_hidden": True, "blend": True},
     "es": {
         "generations": 1200,
         "hidden": 10,
@@ -43,27 +41,27 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 }
 
 
-def _without_hearing(network: Network) -> Network:
+def _without_hearing(network: Network, hearing: range) -> Network:
     """The links stay, at weight 0: a neuron that lost its last one would no longer update."""
     links = [
-        link.replace(weight=0.0) if -1 - link.source in HEARING else link
+        link.replace(weight=0.0) if -1 - link.source in hearing else link
         for link in network.connections
     ]
     return network.replace(connections=links)
 
 
-def _as_beacon(network: Network) -> Network:
+def _as_beacon(network: Network, output: int) -> Network:
     """A constant tone takes the speech output. If others read the old neuron, it stays, hidden."""
     links, neurons = list(network.connections), list(network.neurons)
-    place = [neuron.key for neuron in neurons].index(SPEECH)
-    tone = Neuron(key=SPEECH, bias=30.0, activation="tanh", time_constant=network.dt)
-    if any(link.source == SPEECH != link.target for link in links):
-        moved = network.renumbered({SPEECH: 1 + max(neuron.key for neuron in neurons)})
+    place = [neuron.key for neuron in neurons].index(output)
+    tone = Neuron(key=output, bias=30.0, activation="tanh", time_constant=network.dt)
+    if any(link.source == output != link.target for link in links):
+        moved = network.renumbered({output: 1 + max(neuron.key for neuron in neurons)})
         neurons, links = [*moved["neurons"], tone], moved["connections"]
     else:
         neurons[place] = tone
-        links = [link for link in links if link.target != SPEECH]
-    links.append(Connection(source=-1, target=SPEECH, weight=0.0))  # or it would stay at rest
+        links = [link for link in links if link.target != output]
+    links.append(Connection(source=-1, target=output, weight=0.0))  # or it would stay at rest
     return network.replace(neurons=neurons, connections=links)
 
 
@@ -85,16 +83,24 @@ class NavigationPreset(Preset):
         return {"local_ratio": max(self.config.local_ratio, 0.6 * (1 - progress))}
 
     def neat_defaults(self, role: str) -> dict[str, Any]:
-        """The signaling paper's rates would scramble a controller faster than it can improve."""
+        """Few, large changes of weights, and topologies that grow slowly and never shrink."""
         return {
             "activation_default": "tanh",
-            "species_elitism": 2,
-            "conn_add_prob": 0.2,
-            "conn_delete_prob": 0.02,
-            "node_add_prob": 0.03,
-            "node_delete_prob": 0.01,
+            "num_hidden": 3,
+            "compatibility_threshold": 0.5,
+            "max_stagnation": 20,
+            "species_elitism": 1,
+            "elitism": 0,
+            "conn_add_prob": 0.05,
+            "conn_delete_prob": 0.0,
+            "node_add_prob": 0.003,
+            "node_delete_prob": 0.0,
             "enabled_mutate_rate": 0.0,
-            **gene_rates(init_stdev=0.2, mutate_rate=0.2, mutate_power=0.1, replace_rate=0.0),
+            # Crossover favors a disabled link seven to one, so it would spread even if harmful.
+            "enabled_rate_to_true_add": 1.0,
+            "time_constant_mutate_rate": 0.03,
+            "time_constant_mutate_power": 1.0,
+            **gene_rates(init_stdev=0.2, mutate_rate=0.04, mutate_power=0.28, replace_rate=0.0),
         }
 
     def curriculum(self, side: str) -> Sequence[Mapping[str, Any]]:
@@ -110,5 +116,8 @@ class NavigationPreset(Preset):
         """A team that evolved deaf, or as beacons, stays so under any options."""
         config, network = self.config, networks["robot"]
         if config.hearing_radius == 0 and not config.hearing_noise:
-            network = _without_hearing(network)
-        return {"robot": _as_beacon(network) if config.beacon else network}
+            network = _without_hearing(network, config.hearing)
+        if config.beacon and config.continuous_actions:
+            for output in range(SPEECH, network.outputs):
+                network = _as_beacon(network, output)
+        return {"robot": network}

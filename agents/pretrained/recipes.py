@@ -42,7 +42,7 @@ RECIPES = {
     "referential": ["evolve ReferentialGame-v0 --algorithm cmaes"],
     "dialogue": ["train DialogueGame-v0"],
     "jammed": ["train JammedSignalGame-v0"],
-    "navigation-ga": ["evolve PioneerNavigation-v0"],
+    "navigation-ga": ["evolve PioneerNavigation-v0 --generations 2400 --tune tryouts=6"],
     "navigation-neat": ["evolve PioneerNavigation-v0 --algorithm neat"],
     "navigation-best": [f"evolve PioneerNavigation-v0 {stage}" for stage in _BEST],
     "navigation-deaf": [

@@ -3,27 +3,32 @@
 from typing import Any
 
 from agents.evolution.learner import confirming_trials
-from agents.evolvers import evolver_class
+from agents.evolvers import ALGORITHMS, evolver_class
 from agents.runs.spec import RunSpec, stored_spec
 from agents.task import make_task
 from comm_envs.errors import UsageError
 
-# Such a run names none of these, and must not take today's defaults for them.
-_GA_IN_FORMAT_1 = {
+# A run from before a setting existed must not take today's default for it.
+_WITHOUT_AIDS = {
     "tryouts": 1,
     "tryout_length": 300,
     "warm_up": 0,
+    "half_life": None,
     "linkage": 0,
     "prune_rate": 0,
     "decay": 0,
+    "blend": False,
+    "shared_hidden": False,
 }
 _USING_SPEECH_OUTPUTS = ("quiet_start", "hush_rate", "linkage")
 
 
 def upgraded_spec(request: dict[str, Any], version: int) -> RunSpec:
     settings = request.get("settings")
-    if version == 1 and request.get("algorithm") == "ga" and isinstance(settings, dict):
-        request = request | {"settings": _GA_IN_FORMAT_1 | settings}
+    if (algorithm := request.get("algorithm")) in [*ALGORITHMS] and isinstance(settings, dict):
+        known = evolver_class(str(algorithm)).Settings.model_fields
+        unnamed = {name: value for name, value in _WITHOUT_AIDS.items() if name in known}
+        request = request | {"settings": unnamed | settings}
     spec = stored_spec(request)
     if version > 2:
         return spec

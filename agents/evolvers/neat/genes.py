@@ -9,6 +9,7 @@ from agents.evolvers.neat import variation
 from agents.evolvers.neat.variation import ENABLED, SOURCE, TARGET, WEIGHT
 from agents.networks.network import MAX_KEY, Network
 from agents.networks.population import (
+    BIAS,
     KEY,
     TIME_CONSTANT,
     Population,
@@ -50,6 +51,23 @@ class Genes(NamedTuple):
             first_node.append(first_node[-1] + len(genome.nodes))
             first_link.append(first_link[-1] + len(genome.connections))
         return cls.from_lists(first_node, nodes, first_link, links)
+
+    def blend(self, genomes: Array) -> "Genes":
+        """The first of these genomes, with each number at its mean over all that have the gene."""
+
+        def means(first: Array, table: Array, key: list[int], numbers: list[int]) -> Array:
+            rows = np.vstack([table[first[each] : first[each + 1]] for each in genomes])
+            genes = np.unique(rows[:, key], axis=0, return_inverse=True)[1].ravel()
+            own = rows[: first[genomes[0] + 1] - first[genomes[0]]].copy()
+            for column in numbers:
+                own[:, column] = (np.bincount(genes, rows[:, column]) / np.bincount(genes))[
+                    genes[: len(own)]
+                ]
+            return own
+
+        nodes = means(self.first_node, self.nodes, [KEY], [BIAS, TIME_CONSTANT])
+        links = means(self.first_link, self.links, [SOURCE, TARGET], [WEIGHT])
+        return self.from_lists([0, len(nodes)], nodes, [0, len(links)], links)
 
     def population(self, config: Any, dt: float) -> Population:
         """The networks. `config` is neat-python's genome config."""
@@ -118,7 +136,13 @@ class Breeder:
             row[: 3 + len(options)] = rate, first, len(options), *map(code, options)
 
     def breed(
-        self, old: Genes, parents: Array, generation: int, next_key: int, seed: int
+        self,
+        old: Genes,
+        parents: Array,
+        generation: int,
+        next_key: int,
+        seed: int,
+        cooling: float = 1.0,
     ) -> tuple[Genes, int]:
         """The children of rows of (fitter parent, mate or -1), and the next unused node key."""
         fitter, count = parents[:, 0], len(parents)
@@ -127,9 +151,11 @@ class Breeder:
             ((old.first_link[fitter + 1] - old.first_link[fitter]).sum() + 3 * count, 5)
         )
         first_node, first_link = np.zeros((2, count + 1), np.int64)
+        numbers = self._numbers.copy()
+        numbers[:, variation.NUMBER_SETTINGS.index("mutate_power")] *= cooling
         next_key = variation.breed(
             tuple(self._rules),
-            self._numbers,
+            numbers,
             self._words,
             parents,
             tuple(old),

@@ -16,6 +16,7 @@ from neat.species import Species
 from agents.evolvers.neat import settings
 from agents.evolvers.neat.genes import Breeder, Genes
 from agents.networks.wiring import Wiring
+from comm_envs.core.arrays import Array, Mask
 
 _RANDOM_NAMES = [
     (module, name, value)
@@ -101,6 +102,8 @@ def genome_config(wiring: Wiring, table: dict[str, Any]) -> Any:
 
 class NeatPopulation:
     genes: Genes
+    is_child: Mask
+    """After `reproduce`, which genomes are no elites."""
 
     def __init__(
         self, wiring: Wiring, size: int, table: dict[str, Any], rng: random.Random
@@ -124,11 +127,16 @@ class NeatPopulation:
         )
         self.genomes: dict[int, Genome] = {}
 
-    def start_anew(self) -> None:
+    def start_anew(self, shares_hidden: bool = False) -> None:
+        """The library gives each founder's hidden neurons keys of their own, and so a species."""
         self._species.species = {}
         self._reproduction.innovation_tracker = neat.InnovationTracker()
         self.genome_config.node_indexer = None
-        founders = self._reproduction.create_new(neat.DefaultGenome, self.genome_config, self._size)
+        founders: dict[int, Any] = {}
+        for _ in range(self._size):
+            founders |= self._reproduction.create_new(neat.DefaultGenome, self.genome_config, 1)
+            if shares_hidden:
+                self.genome_config.node_indexer = None
         self._adopt(Genes.from_genomes(list(founders.values())), list(founders))
         self._next_key = 1 + max(max(founder.nodes) for founder in founders.values())
 
@@ -136,7 +144,7 @@ class NeatPopulation:
         self.genes = genes
         self.genomes = {key: Genome(key, genes, place) for place, key in enumerate(keys)}
 
-    def reproduce(self, fitness: Sequence[float], generation: int) -> None:
+    def reproduce(self, fitness: Sequence[float], generation: int, cooling: float = 1.0) -> None:
         """Breed the next generation, which is empty if every species has stagnated."""
         for genome, value in zip(self.genomes.values(), fitness, strict=True):
             genome.fitness = value
@@ -154,10 +162,20 @@ class NeatPopulation:
             [each.parents if each.place < 0 else (each.place, -1) for each in children]
         )
         self.genes, self._next_key = self._breeder.breed(
-            self.genes, parents, generation, self._next_key, self._rng.getrandbits(64)
+            self.genes, parents, generation, self._next_key, self._rng.getrandbits(64), cooling
         )
+        self.is_child = parents[:, 1] >= 0
         for place, child in enumerate(children):
             child.genes, child.place = self.genes, place
+
+    def best_kin(self, fitness: Array) -> Array:
+        """The places of the best genome, and of the others of its species that may breed."""
+        homes = {key: name for name, own in self._species.species.items() for key in own.members}
+        species = [homes[key] for key in self.genomes]
+        order = np.argsort(-fitness, kind="stable")
+        kin = order[np.take(species, order) == species[order[0]]]
+        share = self._reproduction.reproduction_config.survival_threshold
+        return kin[: max(1, round(share * len(kin)))]
 
     def speciate(self, generation: int) -> None:
         self._species.speciate(self._config, self.genomes, generation)

@@ -6,7 +6,7 @@ from typing import Any
 
 from neat.genome import DefaultGenomeConfig
 
-from agents.evolvers.base import MAX_POPULATION, EvolverSettings
+from agents.evolvers.base import MAX_POPULATION, MutationSettings
 from agents.networks.network import ACTIVATIONS, AGGREGATIONS
 from agents.task import Task
 from comm_envs.core.options import fold_keys, option
@@ -77,8 +77,14 @@ _WORDS = {
 }
 
 
-class NeatSettings(EvolverSettings):
+class NeatSettings(MutationSettings):
     dt: float = option(1.0, "The networks' Euler step", gt=0, le=1000)
+    shared_hidden: bool = option(
+        False, "Let the first genomes' hidden neurons be the same genes, as their outputs are"
+    )
+    blend: bool = option(
+        False, "Also validate the best genome with the mean weights of its species' survivors"
+    )
     neat: dict[str, Any] = option(
         {}, "Any neat-python setting by its own name, or a table of them under a role's name"
     )
