@@ -10,7 +10,7 @@ from agents.studies.jobs import Runner
 from agents.studies.report import Report
 from agents.studies.statistics import spread
 from agents.team import load
-from comm_envs.games.navigation.language import signal_rows
+from comm_envs.games.navigation.language import count_mattering, signal_rows
 from comm_envs.registry import make_batch
 
 CONFIG = Path(__file__).with_name("marocco_nolfi.toml")
@@ -37,7 +37,7 @@ def describe(report: Report, runner: Runner, cells: dict[str, Cell]) -> None:
         for row in rows if name == HEARING else ():
             team = load(runner.folder(row["run"]))
             own = signal_rows(make_batch(team.env_id, 1, **team.options), team)
-            counts.append(sum(each["verdict"] == "matters" for each in own))
+            counts.append(count_mattering(own))
             signals += [{"seed": row["seed"]} | each for each in own]
         results.append(
             {

@@ -86,8 +86,8 @@ def _requests() -> dict[str, dict[str, Any]]:
 
 
 def run(runner: Runner, quick: bool) -> list[Cell]:
-    cells = []
-    for name, request in (_requests() | model_study.requests()).items():
+    cells, modeled = [], model_study.requests()
+    for name, request in (_requests() | modeled).items():
         if quick:
             small = {
                 "generations": 5,
@@ -95,7 +95,7 @@ def run(runner: Runner, quick: bool) -> list[Cell]:
                 "settings.validation_trials": 64,
             }
             request = merged(request, small | {"options.max_cycles": 200})
-        runs = model_study.RUNS if name in model_study.requests() else RUNS
+        runs = model_study.RUNS if name in modeled else RUNS
         cells.append(Cell({"experiment": name}, request, range(2 if quick else runs)))
     runner.run(jobs_of(cells))
     return cells

@@ -1,7 +1,4 @@
-"""The critic's network as one step for autograd, a cache's worth of rows at a time.
-
-Layer by layer over a whole segment, it would spend half of its time waiting for memory.
-"""
+"""The critic's network as one step for autograd, a cache's worth of rows at a time."""
 
 from typing import Any
 

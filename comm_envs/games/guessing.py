@@ -26,5 +26,9 @@ class GuessingGame(BatchEnv):
         observed = super().state_space
         return Box(np.append(observed.low, np.float32(0)), np.append(observed.high, np.float32(1)))
 
+    def scores(self, returns: Array) -> Array:
+        """Accuracy needs the whole guess right, and leaves out any cost."""
+        return self.success.astype(np.float64)
+
     def score_range(self) -> tuple[float, float]:
         return 0.0, 1.0

@@ -74,10 +74,6 @@ class AttributeGame(GuessingGame):
     def steps_taken(self) -> Array:
         return self._progress[rules.STEPS]
 
-    def scores(self, returns: Array) -> Array:
-        """Accuracy needs every attribute right, and leaves out the cost."""
-        return self.success.astype(np.float64)
-
     def chance(self, held_out: bool = False) -> float:
         return 1 / len(self._pool.tested_held_out) if held_out else float(self._pool.shares.max())
 

@@ -36,14 +36,14 @@ def chance(config: DialogueConfig, held_out: bool) -> float | None:
     return float(np.mean([_shares_of_rows(codes[:, task], shares)[0] for task in tasks]))
 
 
-def one_way_ceiling(config: DialogueConfig, held_out: bool = False) -> float | None:
+def one_way_ceiling(config: DialogueConfig) -> float | None:
     """What no team can pass without questions; None if more than one attribute goes unasked.
 
     The answers then split the objects into groups, with one guess for each group and task. If all
     but one of n attributes are asked, two tasks fix an object. A group can therefore be right in
     one of the n tasks for each of its objects, and in only n - 1 cases more.
     """
-    codes, shares = _tested(config, held_out)
+    codes, shares = _tested(config, held_out=False)
     attributes = codes.shape[1]
     if config.answer_alphabet is None or config.asked < attributes - 1:
         return None

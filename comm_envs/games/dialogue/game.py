@@ -99,10 +99,6 @@ class DialogueGame(GuessingGame):
     def steps_taken(self) -> Array:
         return self._progress[rules.STEPS]
 
-    def scores(self, returns: Array) -> Array:
-        """Accuracy needs every wanted value right."""
-        return self.success.astype(np.float64)
-
     def chance(self, held_out: bool = False) -> float | None:
         return bounds.chance(self.config, held_out)
 

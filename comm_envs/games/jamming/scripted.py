@@ -11,29 +11,29 @@ from comm_envs.games.jamming.config import JammedConfig
 
 _MOST_SAMPLES = 5_000_000  # of all signals together
 
-Jammer = Callable[[Array, Array], Array]
-"""From the last samples and the steps gone by, the push on each channel, from -1 to 1."""
+Jammer = Callable[[Array], Array]
+"""From the last samples, the push on each channel, from -1 to 1."""
 
 
-def _against(heard: Array, steps: Array) -> Array:
+def _against(heard: Array) -> Array:
     """Toward the other end, in case the sender stays where it was."""
     return np.where(heard > 0.5, -1.0, 1.0)
 
 
-def _along(heard: Array, steps: Array) -> Array:
+def _along(heard: Array) -> Array:
     """The opposite, in case the sender changes sides."""
-    return -_against(heard, steps)
+    return -_against(heard)
 
 
-def _up(heard: Array, steps: Array) -> Array:
+def _up(heard: Array) -> Array:
     return np.ones_like(heard)
 
 
-def _down(heard: Array, steps: Array) -> Array:
+def _down(heard: Array) -> Array:
     return -np.ones_like(heard)
 
 
-def _silent(heard: Array, steps: Array) -> Array:
+def _silent(heard: Array) -> Array:
     return np.zeros_like(heard)
 
 
@@ -96,7 +96,7 @@ class JammedTeam:
     def _jam(self, seen: Array, steps: Array) -> Array:
         heard, left = seen[:, :-1], seen[:, -1:]
         samples_left = np.maximum(self._heard_steps - steps, 1)[:, None] * heard.shape[1]
-        return self._jammer(heard, steps) * left / np.sqrt(samples_left)
+        return self._jammer(heard) * left / np.sqrt(samples_left)
 
 
 class LevelsTeam(JammedTeam):

@@ -209,10 +209,8 @@ class PioneerNavigation(BatchEnv):
         self._advance(SENSE)
 
     def _decode(self, decoded: Array) -> None:
-        parts = (
-            each(self.contract, self.actions["robot"]) for each in (wheel_speeds, speech_levels)
-        )
-        actions = np.concatenate(list(parts), axis=-1)
+        contract, played = self.contract, self.actions["robot"]
+        actions = np.dstack([wheel_speeds(contract, played), speech_levels(contract, played)])
         decoded[:, : self.num_worlds] = actions.reshape(self.num_worlds, -1).T
 
     def _step(self) -> None:

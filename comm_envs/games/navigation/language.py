@@ -36,9 +36,7 @@ class RobotLanguage(Language):
     def extend(self, report: dict[str, Any], transcript: Transcript) -> None:
         speech, situations = _speech_and_situations(transcript)
         signals = signal_rows(self.game, self.policy, transcript)
-        report["measures"]["signals_that_matter"] = sum(
-            row["verdict"] == _MATTERS for row in signals
-        )
+        report["measures"]["signals_that_matter"] = count_mattering(signals)
         report["lexicon"] = {
             "signals": signals,
             "says": _says(speech[..., 0], situations),
@@ -96,6 +94,10 @@ def signal_rows(game: BatchEnv, policy: PolicyLike, transcript: Transcript | Non
             row["physics"] = "compiled"
         rows.append(row)
     return rows
+
+
+def count_mattering(rows: Rows) -> int:
+    return sum(row["verdict"] == _MATTERS for row in rows)
 
 
 def _says(speech: Array, situations: Array) -> Rows:

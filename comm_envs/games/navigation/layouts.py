@@ -97,12 +97,11 @@ def check_discs(
     outside = (np.abs(places - arena_size / 2) > arena_size / 2 - radius + _TOLERANCE).any((0, 2))
     if outside.any():
         raise UsageError(f"{kind} {outside.argmax()} does not lie wholly inside the arena")
-    for disc in range(discs.shape[1]):
-        if obstacles is None:
-            break
-        nearest = gaps(obstacles, np.unique(places[:, disc], axis=0)).min(0)
-        if nearest.min() < radius - _TOLERANCE:
-            raise UsageError(f"{kind} {disc} overlaps obstacle {nearest.argmin()}")
+    if obstacles is not None:
+        for disc in range(discs.shape[1]):
+            nearest = gaps(obstacles, np.unique(places[:, disc], axis=0)).min(0)
+            if nearest.min() < radius - _TOLERANCE:
+                raise UsageError(f"{kind} {disc} overlaps obstacle {nearest.argmin()}")
     for disc in range(1, discs.shape[1]):
         apart = np.linalg.norm(places[:, :disc] - places[:, disc, None], axis=2).min(0)
         if apart.min() < 2 * radius - _TOLERANCE:
