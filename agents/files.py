@@ -10,8 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from comm_envs.core.attachments import Attachment, attachments_in, names_attachment
 from comm_envs.errors import UsageError
 
@@ -133,6 +131,8 @@ def has_content(folder: Path) -> bool:
 @contextmanager
 def owning(folder: Path) -> Iterator[None]:
     """Create a folder if need be, and keep other processes out. The lock dies with its owner."""
+    from filelock import FileLock, Timeout  # not above, since it loads asyncio
+
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / LOCK)
     try:

@@ -86,3 +86,24 @@ def reward(config, robots, targets):
     return (
         0.5 + 0.5 / len(robots) * sum(counts) - config.crowding_penalty * 2 / len(robots) * excess
     )
+
+
+def space_of(config, places):
+    """An arena as a program would build it with pymunk's own classes."""
+    space, ground = pymunk.Space(), 4 * config.robot_radius
+    space.collision_slop = 0.004 * config.robot_radius
+    space.collision_bias = 0.1 ** (math.ceil(config.stride / 0.2) / config.time_step)
+    low, high = -ground, config.arena_size + ground
+    corners = [(low, low), (high, low), (high, high), (low, high)]
+    for side in range(4):
+        space.add(pymunk.Segment(space.static_body, corners[side - 1], corners[side], ground))
+    for x, y, far_x, far_y, radius in config.obstacles:
+        if (x, y) == (far_x, far_y):
+            space.add(pymunk.Circle(space.static_body, radius, (x, y)))
+        else:
+            space.add(pymunk.Segment(space.static_body, (x, y), (far_x, far_y), radius))
+    for place in places:
+        body = pymunk.Body(1.0, math.inf)
+        body.position = place
+        space.add(body, pymunk.Circle(body, config.robot_radius))
+    return space

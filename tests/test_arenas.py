@@ -4,6 +4,7 @@ import numpy as np
 import pettingzoo
 import pymunk
 import pytest
+import slow
 from games import NAVIGATION
 from gymnasium.spaces import Discrete
 from hypothesis import given
@@ -12,8 +13,10 @@ from hypothesis import strategies as st
 import agents
 import comm_envs
 from comm_envs import UsageError, analysis
-from comm_envs.games.navigation.sensors import SONAR_ANGLES
+from comm_envs.games.navigation import crowds
 from comm_envs.games.navigation.signals import group_centers
+from comm_envs.games.navigation.sonar import SONAR_ANGLES
+from comm_envs.games.navigation.world import VX, VY
 
 ROOMS = [[3.5, 0, 3.5, 2.5, 0.05], [3.5, 4.5, 3.5, 7, 0.05], [1.5, 3.5, 1.5, 3.5, 0.3]]
 IN_EARSHOT = {"robots": [[3, 3, 0], [4, 3, 0], [3, 4, 0], [1.5, 3, 0]], "targets": [[6, 1], [6, 6]]}
@@ -30,7 +33,7 @@ def test_sonar_on_obstacles_equals_pymunks_ray_queries(seed):
     env = comm_envs.make_batch(NAVIGATION, 8, obstacles=obstacles, sonar_range=2, **alone)
     seen = env.reset(seed)["robot"][:, 0, :8]
     for world, (x, y, heading) in enumerate(env.robots[:, 0].tolist()):
-        still = [each for each in env._spaces[world].space.shapes if each.body.body_type]
+        still = [each for each in slow.space_of(env.config, []).shapes if each.body.body_type]
         assert len(still) == 9
         # pymunk's query of a segment can miss its round end, so the ends are asked too.
         for place, radius in zip([*starts, *ends], np.tile(obstacles[:, 4], 2), strict=True):
@@ -199,3 +202,38 @@ def test_scripted_teams_agree_between_the_back_ends_among_obstacles():
             for each in ("compiled", "pymunk")
         )
         assert compiled == pytest.approx(reference, abs=0.015)
+
+
+def test_the_pymunk_back_end_moves_robots_as_pymunks_own_classes_do():
+    options = {"obstacles": ROOMS, "n_robots": 12, "physics": "pymunk"}
+    env = comm_envs.make_batch(NAVIGATION, 50, **options)
+    policy, seen = comm_envs.make_policy(env, "protocol"), env.reset(3)
+    policy.reset(np.ones(50, bool))
+    spaces = {
+        world: slow.space_of(env.config, env.robots[world, :, :2].tolist()) for world in (0, 49)
+    }
+    for _ in range(200):
+        seen = env.step(policy.act(seen)).observations
+        for world, space in spaces.items():
+            for body, velocity in zip(
+                space.bodies, env._robots[:, VX : VY + 1, world], strict=True
+            ):
+                body.velocity = velocity.tolist()
+            for _ in range(5):
+                space.step(0.05)
+            places = np.array([body.position for body in space.bodies], np.float32)
+            np.testing.assert_array_equal(env.robots[world, :, :2], places)
+
+
+@pytest.mark.parametrize(("robots", "side"), [(30, 6), (70, 29), (256, 56)])
+def test_a_crowd_plays_as_it_would_if_every_pair_were_looked_at(robots, side, monkeypatch):
+    def episodes():
+        options = {"n_robots": robots, "arena_size": side, "max_cycles": 40}
+        env = comm_envs.make_batch(NAVIGATION, 20, **options)
+        played = comm_envs.record(env, "protocol", 1)
+        return played.observations["robot"], played.states, env.channel_routes()["robot.heard"]
+
+    listed = episodes()
+    monkeypatch.setattr(crowds, "FEW", robots)
+    for with_lists, without in zip(listed, episodes(), strict=True):
+        np.testing.assert_array_equal(with_lists, without)

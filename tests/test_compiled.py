@@ -15,7 +15,7 @@ from comm_envs.compiled.jit import kernel
 def double(number):
     return 2 * number
 
-print(double(21), len(double.stats.cache_hits))
+print(double(21), len(double.func.stats.cache_hits))
 """
 
 

@@ -11,12 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from agents.cli.imports import import_flags
-from agents.runs.folder import read_spec
-from agents.task import make_task
-from agents.team import load
-from comm_envs.analysis.language import language_of
 from comm_envs.evaluation.opponents import opponent_note, opponent_rows
-from comm_envs.registry import make_batch
 
 _BARS_IN_ASCII = str.maketrans("▁▂▃▄▅▆▇█", "01234567")
 
@@ -104,6 +99,12 @@ def evaluation(report: Mapping[str, Any]) -> None:
 
 
 def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
+    from agents.runs.folder import read_spec
+    from agents.task import make_task
+    from agents.team import load
+    from comm_envs.analysis.language import language_of
+    from comm_envs.registry import make_batch
+
     team, count = load(folder), summary["generations"]
     generations = f"{count:,} generation{'s' * (count != 1)}"
     stopping = read_spec(folder).settings.get("stopping")

@@ -3,17 +3,22 @@
 from typing import Any
 
 import numpy as np
-from cmaes import CMA
 
+from agents.evolvers.base import CoolingSettings
 from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
 from comm_envs.core.arrays import Array
+from comm_envs.core.options import option
 
 # The library's own way to save an optimizer is pickle, so checkpoints hold these attributes.
 _ADAPTED = ("mean", "sigma", "C", "p_sigma", "pc", "g")
 _BOUND = 1e12  # the library fails past 1e32, where a flat fitness can lead it
 
 
-class CmaSettings(FixedSettings):
+class CmaSettings(CoolingSettings, FixedSettings):
+    mean_rate: float = option(
+        1.0, "The share of the way to the best samples that the mean moves", gt=0, le=1
+    )
+
     def numbers_held(self, parameters: int) -> int:
         return self.population * parameters**2
 
@@ -24,6 +29,8 @@ class CmaEs(FixedTopologyEvolver):
     Settings = CmaSettings
 
     def _begin(self) -> None:
+        from cmaes import CMA  # not above, since it loads half of SciPy
+
         settings = self.settings
         self._cma = CMA(
             self.first_vectors(1)[0], settings.sigma, population_size=settings.population
@@ -40,6 +47,8 @@ class CmaEs(FixedTopologyEvolver):
         return self._cma.mean + self._cma._sigma * (draws * lengths) @ axes.T
 
     def _update(self, vectors: Array, fitness: Array) -> None:
+        # On noisy scores a full step is mostly a random walk, which saturates the neurons.
+        self._cma._cm = self.settings.mean_rate * self.settings.cooling(self.age)
         self._cma.tell(list(zip(vectors, -fitness, strict=True)))
         self._expose()
         if not 1 / _BOUND < np.ptp(vectors, axis=0).max() < _BOUND:

@@ -1,7 +1,6 @@
 """An evolution strategy after Salimans et al. (2017): mirrored samples, ranks and Adam."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 from agents.evolvers.base import CoolingSettings
 from agents.evolvers.fixed import FixedSettings, FixedTopologyEvolver
@@ -38,7 +37,8 @@ class EvolutionStrategy(FixedTopologyEvolver):
 
     def _update(self, vectors: Array, fitness: Array) -> None:
         settings, arrays, steps = self.settings, self.arrays, self.age + 1
-        ranks = rankdata(fitness)
+        _, groups, ties = np.unique(fitness, return_inverse=True, return_counts=True)
+        ranks = (ties.cumsum() - (ties - 1) / 2)[groups]
         utilities = 4 * (ranks - ranks.mean()) / len(ranks) ** 2
         gradient = utilities @ self._draws
         arrays["momentum"] += 0.1 * (gradient - arrays["momentum"])

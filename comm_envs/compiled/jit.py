@@ -1,45 +1,60 @@
-"""Decorators for compiled code. Kernels allocate nothing and check no index: callers do both."""
+"""Decorators for compiled code. Kernels allocate nothing and check no index: callers do both.
+
+numba is imported when the first kernel is called, so that a command which runs none starts quickly.
+"""
 
 import functools
-import inspect
-import zlib
+import pkgutil
+import threading
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-import numba
-from numba.core.caching import FunctionCache
-
-# Without numba's runtime, passing an array to a helper costs no reference counting.
-_jit: Any = functools.partial(
-    numba.njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
-)
+_building = threading.RLock()
 
 
-class _OptionalCache(FunctionCache):
-    """A full disk or an unreadable file costs a compilation, and is no error."""
+class _Deferred(functools.partial[Any]):
+    """Stands for what `build` gives, in Python and in compiled code.
 
-    def _guard_against_spurious_io_errors(self) -> Any:
-        return suppress(OSError)
+    It is a `partial`, since those pass a call on at almost no cost.
+    """
+
+    _build: Callable[[], Any]
+
+    def __new__(cls, build: Callable[[], Any]) -> "_Deferred":
+        self: Any = super().__new__(cls, lambda *arguments: self.built()(*arguments))
+        self._build = functools.cache(build)
+        return self
+
+    def built(self) -> Any:
+        with _building:
+            compiled = self._build()
+        self.__setstate__((compiled, (), {}, vars(self)))  # type: ignore[attr-defined]
+        return compiled
+
+    @property
+    def _numba_type_(self) -> Any:
+        return _compiler().type_of(self.built())
+
+    def __reduce__(self) -> str:
+        return self.__name__  # type: ignore[attr-defined]
 
 
-@functools.cache
-def _digest(folder: Path) -> int:
-    sources = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    return zlib.crc32(b"".join(source.read_bytes() for source in sources))
+def _compiler() -> Any:
+    from comm_envs.compiled import compiler
+
+    return compiler
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls, and cache it on disk if that can be done."""
-    # numba only notices edits to the kernel's own file, not to the helpers compiled into it.
-    function.__qualname__ += f"_{_digest(Path(inspect.getfile(function)).parent):08x}"
-    compiled = _jit()(function)
-    with suppress(RuntimeError):  # numba found no folder that it may write to
-        compiled._cache = _OptionalCache(function)
-    return compiled
+    return functools.wraps(function)(_Deferred(lambda: _compiler().kernel(function)))
 
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function into the kernels that call it."""
-    return _jit(forceinline=True, no_cpython_wrapper=True)(function)
+    return functools.wraps(function)(_Deferred(lambda: _compiler().helper(function)))
+
+
+def intrinsic(path: str) -> Callable[..., Any]:
+    """The numba intrinsic at "module:name", which only compiled code can call."""
+    return _Deferred(lambda: pkgutil.resolve_name(path))

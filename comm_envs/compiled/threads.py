@@ -9,8 +9,6 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any
 
-import numba
-
 from comm_envs.errors import whole_number
 
 MAX_THREADS = 1024
@@ -21,7 +19,7 @@ class _Inside(threading.local):
 
 
 _inside = _Inside()
-_threads: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_threads: int | None = None
 
 
 class _Pool:
@@ -66,10 +64,16 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_new_pool)
 
 
+def _thread_count() -> int:
+    import numba
+
+    return _threads or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+
+
 def set_threads(count: int) -> int:
     """Set how many threads large batches use, and return the previous number."""
     global _threads
-    previous, _threads = _threads, whole_number("the thread count", count, 1, MAX_THREADS)
+    previous, _threads = _thread_count(), whole_number("the thread count", count, 1, MAX_THREADS)
     return previous
 
 
@@ -90,10 +94,9 @@ def _run_share(work: Callable[..., Any], start: int, stop: int, args: tuple[Any,
 
 def split(work: Callable[..., Any], count: int, least: int, *args: Any) -> None:
     """Call `work(start, stop, *args)` on shares of range(count), none smaller than `least`."""
-    if count < 2 * least or _threads == 1 or _inside.split:
+    if count < 2 * least or _inside.split or (shares := min(_thread_count(), count // least)) == 1:
         work(0, count, *args)
         return
-    shares = min(_threads, count // least)
     bounds = [count * share // shares for share in range(shares + 1)]
     others = [
         _pool.submit(functools.partial(_run_share, work, bounds[share], bounds[share + 1], args))

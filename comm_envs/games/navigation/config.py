@@ -16,6 +16,7 @@ QUADRANTS = ("front", "left", "back", "right")
 MOVES = {"stop": (0, 0), "forward": (1, 1), "back": (-1, -1), "left": (-1, 1), "right": (1, -1)}
 """The wheels of each discrete move."""
 SPOKEN_LEVELS = 3  # of discrete speech, from 0 to 1
+MAX_ROBOTS = MAX_TARGETS = 256
 MAX_OBSTACLES = 1000
 MAX_STRIDE = 20  # body radii that a robot may cover in a step; substeps grow with it
 _FINEST = 1e-5  # of the arena's side, or of half a turn: about 100 of float32's smallest steps
@@ -38,8 +39,8 @@ class NavigationConfig(GameConfig):
     max_speed: float = option(1.0, "In m/s, with both wheels at 1", gt=0, le=1000)
     max_turn_rate: float = option(2.0, "In rad/s, with the wheels opposed", gt=0, le=100)
     max_cycles: int = option(200, "Steps until an episode is truncated", ge=1, le=1_000_000)
-    n_robots: int = option(4, "Must divide evenly among the targets", ge=1, le=256)
-    n_targets: int = option(2, "Each holds n_robots / n_targets robots", ge=1, le=256)
+    n_robots: int = option(4, "Must divide evenly among the targets", ge=1, le=MAX_ROBOTS)
+    n_targets: int = option(2, "Each holds n_robots / n_targets robots", ge=1, le=MAX_TARGETS)
     target_places: tuple[tuple[Coordinate, Coordinate], ...] | None = option(
         None, "A row of [x, y] for each target, in m; none draws them for each episode"
     )

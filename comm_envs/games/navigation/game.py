@@ -21,6 +21,7 @@ from comm_envs.games.navigation.config import (
     SPEECH,
     NavigationConfig,
 )
+from comm_envs.games.navigation.crowds import with_crowd
 from comm_envs.games.navigation.kernels import DRIVE, MOVE, SENSE, SETTLE
 from comm_envs.games.navigation.layouts import check_discs
 from comm_envs.games.navigation.obstacles import obstacle_table
@@ -29,10 +30,6 @@ from comm_envs.games.navigation.world import (
     HEADING,
     MORE_SAID,
     SAID,
-    VX,
-    VY,
-    X,
-    Y,
     pack,
     quantities,
 )
@@ -94,7 +91,12 @@ class PioneerNavigation(BatchEnv):
         self._targets = world_rows((config.n_targets, 2), worlds)
         self._steps = world_rows((), worlds)
         self._playing = world_rows((), worlds, np.bool_)
-        self._spaces: dict[int, Any] = {}
+        self._spaces = None
+        if self.backend == "pymunk":
+            from comm_envs.games.navigation.pymunk_physics import PymunkWorlds
+
+            self._spaces = PymunkWorlds(config, worlds)
+        self._advance_blocks = with_crowd(kernels.advance, robots)
         self._blocks = -(-worlds // WIDTH)
         self._least_blocks = 1 + _PAIR_BLOCKS_PER_THREAD // robots**2
         size, turn = config.arena_size, math.pi + 1e-5
@@ -149,7 +151,8 @@ class PioneerNavigation(BatchEnv):
 
     def channel_routes(self) -> dict[str, Array]:
         speakers = np.empty((len(self._robots), len(HEARING), len(self._steps)), np.float32)
-        split(kernels.listen, self._blocks, self._least_blocks, self._rules, self._robots, speakers)
+        listen = with_crowd(kernels.listen, len(self._robots))
+        split(listen, self._blocks, self._least_blocks, None, self._rules, self._robots, speakers)
         numbers = speakers[..., : self.num_worlds]
         has_spoken = self._steps[: self.num_worlds] > 0
         routes = (numbers * has_spoken).astype(np.int32).transpose(2, 0, 1) - 1
@@ -200,11 +203,8 @@ class PioneerNavigation(BatchEnv):
             self.streams,
         ):
             raise UsageError(self.config.no_room())
-        if self.backend == "pymunk":
-            from comm_envs.games.navigation.pymunk_physics import PymunkWorld
-
-            for world in mask.nonzero()[0].tolist():
-                self._spaces[world] = PymunkWorld(self.config, self.robots[world, :, :2].tolist())
+        if self._spaces:
+            self._spaces.reset(mask, self.robots[..., :2])
         self._playing[: self.num_worlds] = mask
         self._advance(SENSE)
 
@@ -216,20 +216,19 @@ class PioneerNavigation(BatchEnv):
     def _step(self) -> None:
         if self._decoded is not None:
             self._decode(self._decoded)
-        if self.backend == "compiled":
+        if self._spaces is None:
             self._advance(DRIVE | MOVE | SENSE | SETTLE)
             return
         self._advance(DRIVE)
-        for world in self._playing.nonzero()[0].tolist():
-            robots = self._robots[:, :, world]
-            robots[:, X : Y + 1] = self._spaces[world].step(robots[:, VX : VY + 1])
+        self._spaces.step(self._robots, self._playing)
         self._advance(SENSE | SETTLE)
 
     def _advance(self, phases: int) -> None:
         split(
-            kernels.advance,
+            self._advance_blocks,
             self._blocks,
             self._least_blocks,
+            None,
             phases,
             self._rules,
             self._obstacles,

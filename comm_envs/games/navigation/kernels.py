@@ -6,17 +6,13 @@ from comm_envs.compiled.draws import Streams
 from comm_envs.compiled.jit import kernel
 from comm_envs.compiled.lanes import WIDTH, any_lane, full_like, load, store
 from comm_envs.core.arrays import TERMINATED, TRUNCATED, Array, Mask
+from comm_envs.games.navigation.crowds import Crowd, before_moving, find_neighbors
+from comm_envs.games.navigation.hearing import draw_misses, find_speakers
 from comm_envs.games.navigation.layouts import draw_layout
-from comm_envs.games.navigation.motion import drive, move_discs, shake_wheels
+from comm_envs.games.navigation.motion import drive, meeting_reach, move_discs, shake_wheels
 from comm_envs.games.navigation.obstacles import Obstacles
 from comm_envs.games.navigation.reward import occupy, settle
-from comm_envs.games.navigation.sensors import (
-    add_noise,
-    draw_misses,
-    find_speakers,
-    hear_more,
-    sense,
-)
+from comm_envs.games.navigation.sensors import add_noise, sense, sensed_reaches
 from comm_envs.games.navigation.world import said_row, unpack
 
 # What a call of `advance` does. The pymunk back end moves the robots between DRIVE and SETTLE.
@@ -52,6 +48,7 @@ def place(
 def advance(
     first_block: int,
     last_block: int,
+    crowd: Crowd,
     phases: int,
     packed_rules: tuple[Any, ...],
     obstacles: Obstacles,
@@ -67,6 +64,7 @@ def advance(
 ) -> None:
     """Run some phases of a step in the worlds that are `playing`, which DRIVE sets."""
     rules = unpack(packed_rules)
+    sensed, leeway = sensed_reaches(rules), 1.25 * rules.max_speed * rules.time_step
     for first in range(first_block * WIDTH, last_block * WIDTH, WIDTH):
         if phases & DRIVE:
             over = load(flags, (TERMINATED, first)) | load(flags, (TRUNCATED, first))
@@ -81,14 +79,17 @@ def advance(
             if rules.motor_noise:
                 shake_wheels(rules, actions, robots, streams, first, playing)
             drive(rules, actions, robots, first, live)
+        pairs = 0
         if phases & MOVE:
-            move_discs(rules, obstacles, robots, first, live)
+            meeting, pairs = before_moving(
+                crowd, robots, first, meeting_reach(rules), max(sensed), leeway
+            )
+            move_discs(rules, obstacles, crowd, meeting, robots, first, live)
         if phases & SENSE:
             if rules.hearing_dropout:
                 draw_misses(rules, robots, streams, first, playing)
-            sense(rules, obstacles, robots, observations, first, live)
-            if rules.channels > 1 or rules.hear_self:
-                hear_more(rules, robots, observations, first, live)
+            find_neighbors(crowd, robots, first, sensed, pairs, leeway)
+            sense(rules, obstacles, crowd, robots, observations, first, live)
             add_noise(rules, observations, streams, first, playing)
             inside, excess = occupy(rules, robots, targets, observations, first, live)
             if phases & SETTLE:
@@ -97,7 +98,14 @@ def advance(
 
 @kernel
 def listen(
-    first_block: int, last_block: int, packed_rules: tuple[Any, ...], robots: Array, speakers: Array
+    first_block: int,
+    last_block: int,
+    crowd: Crowd,
+    packed_rules: tuple[Any, ...],
+    robots: Array,
+    speakers: Array,
 ) -> None:
+    rules = unpack(packed_rules)
     for first in range(first_block * WIDTH, last_block * WIDTH, WIDTH):
-        find_speakers(unpack(packed_rules), robots, speakers, first)
+        find_neighbors(crowd, robots, first, sensed_reaches(rules), 0, 0.0)
+        find_speakers(rules, crowd, robots, speakers, first)

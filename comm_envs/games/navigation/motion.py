@@ -17,6 +17,7 @@ from comm_envs.compiled.lanes import (
 )
 from comm_envs.core.arrays import Array, Mask
 from comm_envs.games.navigation.config import LEFT, RIGHT, SPEECH
+from comm_envs.games.navigation.crowds import Crowd, close_pair, were_within
 from comm_envs.games.navigation.obstacles import Obstacles, slide
 from comm_envs.games.navigation.world import (
     HEADING,
@@ -114,9 +115,48 @@ def _shift(
 
 
 @helper
-def move_discs(rules: Rules, obstacles: Obstacles, robots: Array, first: int, live: Lanes) -> None:
+def meeting_reach(rules: Rules) -> float:
+    """Robots that start a step further apart meet in it only if a crush throws them together."""
+    return 3 * rules.robot_radius + 2 * rules.max_speed * rules.time_step
+
+
+@helper
+def _push_apart(
+    rules: Rules,
+    obstacles: Obstacles,
+    crowd: Crowd,
+    robots: Array,
+    pair: tuple[int, int],
+    first: int,
+    resolving: Lanes,
+) -> Lanes:
+    """Resolve a pair's overlap, and tell where it was deep enough to ask for another pass."""
+    (robot, other), touching = pair, 2 * rules.robot_radius
+    dx = load(robots, (robot, X, first)) - load(robots, (other, X, first))
+    dy = load(robots, (robot, Y, first)) - load(robots, (other, Y, first))
+    squared = dx * dx + dy * dy
+    overlap = resolving & (squared < touching * touching)
+    if not any_lane(overlap):
+        return overlap
+    if crowd is not None:  # or it would matter whether another world had listed this pair
+        overlap = overlap & were_within(crowd, pair, meeting_reach(rules))
+    push = (0.5 * touching) / sqrt(maximum(squared, 1e-12)) - 0.5
+    _shift(rules, obstacles, robots, robot, first, (dx * push, dy * push), overlap)
+    _shift(rules, obstacles, robots, other, first, (-dx * push, -dy * push), overlap)
+    return overlap & (squared < (_SETTLED * touching) ** 2)
+
+
+@helper
+def move_discs(
+    rules: Rules,
+    obstacles: Obstacles,
+    crowd: Crowd,
+    pairs: int,
+    robots: Array,
+    first: int,
+    live: Lanes,
+) -> None:
     """Move frictionless discs of equal mass, and push overlapping ones apart."""
-    touching = 2 * rules.robot_radius
     substeps = math.ceil(rules.max_speed * rules.time_step / (_SUBSTEP_RADII * rules.robot_radius))
     dt = rules.time_step / substeps
     for _ in range(substeps):
@@ -126,17 +166,17 @@ def move_discs(rules: Rules, obstacles: Obstacles, robots: Array, first: int, li
         unsettled = live  # by lane, so that one world's crowd never costs another a pass
         for _ in range(_PASSES):
             resolving, unsettled = unsettled, live & ~live
-            for robot in range(1, len(robots)):
-                for other in range(robot):
-                    dx = load(robots, (robot, X, first)) - load(robots, (other, X, first))
-                    dy = load(robots, (robot, Y, first)) - load(robots, (other, Y, first))
-                    squared = dx * dx + dy * dy
-                    overlap = resolving & (squared < touching * touching)
-                    if any_lane(overlap):
-                        push = (0.5 * touching) / sqrt(maximum(squared, 1e-12)) - 0.5
-                        apart, back = (dx * push, dy * push), (-dx * push, -dy * push)
-                        _shift(rules, obstacles, robots, robot, first, apart, overlap)
-                        _shift(rules, obstacles, robots, other, first, back, overlap)
-                        unsettled = unsettled | (overlap & (squared < (_SETTLED * touching) ** 2))
+            if crowd is None:
+                for robot in range(1, len(robots)):
+                    for other in range(robot):
+                        deep = _push_apart(
+                            rules, obstacles, crowd, robots, (robot, other), first, resolving
+                        )
+                        unsettled = unsettled | deep
+            else:
+                for number in range(pairs):
+                    pair = close_pair(crowd, number)
+                    deep = _push_apart(rules, obstacles, crowd, robots, pair, first, resolving)
+                    unsettled = unsettled | deep
             if not any_lane(unsettled):
                 break

@@ -1,10 +1,18 @@
 """Targets, the paper's reward and the end of an episode, for both physics back ends."""
 
 from comm_envs.compiled.jit import helper
-from comm_envs.compiled.lanes import Lanes, full_like, load, maximum, store, where
+from comm_envs.compiled.lanes import (
+    Lanes,
+    full_like,
+    load,
+    local_lanes,
+    maximum,
+    minimum,
+    store,
+    where,
+)
 from comm_envs.core.arrays import SUCCESS, TERMINATED, TRUNCATED, Array, Mask
-from comm_envs.games.navigation.config import ON_TARGET
-from comm_envs.games.navigation.sensors import observe
+from comm_envs.games.navigation.config import MAX_TARGETS, ON_TARGET
 from comm_envs.games.navigation.world import (
     LAST_X,
     LAST_Y,
@@ -14,15 +22,17 @@ from comm_envs.games.navigation.world import (
     X,
     Y,
     features,
+    observe,
+    place_of,
 )
 
 
 @helper
 def _is_within(
-    rules: Rules, robots: Array, targets: Array, robot: int, target: int, first: int
+    rules: Rules, place: tuple[Lanes, Lanes], targets: Array, target: int, first: int
 ) -> Lanes:
-    dx = load(robots, (robot, X, first)) - load(targets, (target, X, first))
-    dy = load(robots, (robot, Y, first)) - load(targets, (target, Y, first))
+    x, y = place_of(targets, target, first)
+    dx, dy = place[0] - x, place[1] - y
     return where(dx * dx + dy * dy <= rules.target_radius**2, 1.0, 0.0)
 
 
@@ -41,18 +51,21 @@ def occupy(
     rules: Rules, robots: Array, targets: Array, observations: Array, first: int, live: Lanes
 ) -> tuple[Lanes, Lanes]:
     """Write the target sensors, and count the robots in a target and those too many."""
-    inside = excess = full_like(load(targets, (0, X, first)), 0.0)
+    counts, zero = local_lanes(MAX_TARGETS), full_like(load(targets, (0, X, first)), 0.0)
     for target in range(len(targets)):
-        count = full_like(inside, 0.0)
-        for robot in range(len(robots)):
-            within = _is_within(rules, robots, targets, robot, target, first)
-            count += within
-            row = robot * features(rules) + ON_TARGET
-            if target:
-                within = maximum(within, load(observations, (row, first)))
-            observe(observations, row, first, live, within)
-        inside += count
-        excess += _excess(robots, targets, count)
+        counts[target] = zero
+    for robot in range(len(robots)):
+        place, on_target = place_of(robots, robot, first), zero
+        for target in range(len(targets)):
+            within = _is_within(rules, place, targets, target, first)
+            counts[target] += within
+            on_target += within
+        row = robot * features(rules) + ON_TARGET
+        observe(observations, row, first, live, minimum(on_target, 1.0))
+    inside = excess = zero
+    for target in range(len(targets)):
+        inside += counts[target]
+        excess += _excess(robots, targets, counts[target])
     return inside, excess
 
 
@@ -83,10 +96,12 @@ def _pay_robots(
     for target in range(len(targets)):
         count = full_like(steps_paid, 0.0)
         for robot in range(len(robots)):
-            count += _is_within(rules, robots, targets, robot, target, first)
+            count += _is_within(rules, place_of(robots, robot, first), targets, target, first)
         part = own * _earnings(rules, count, _excess(robots, targets, count)) / maximum(count, 1.0)
         for robot in range(len(robots)):
-            earned = part * _is_within(rules, robots, targets, robot, target, first)
+            earned = part * _is_within(
+                rules, place_of(robots, robot, first), targets, target, first
+            )
             store(rewards, (1 + robot, first), load(rewards, (1 + robot, first)) + earned)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from comm_envs.core.arrays import Array
 from comm_envs.games.navigation.config import SONAR, NavigationConfig
 from comm_envs.games.navigation.game import PioneerNavigation
-from comm_envs.games.navigation.sensors import SONAR_ANGLES
+from comm_envs.games.navigation.sonar import SONAR_ANGLES
 from comm_envs.rendering.canvas import (
     BAD,
     GOOD,

@@ -8,13 +8,19 @@ import math
 from typing import Any, NamedTuple
 
 from comm_envs.compiled.jit import helper
-from comm_envs.compiled.lanes import Lanes, maximum, minimum, rint
+from comm_envs.compiled.lanes import Lanes, load, maximum, minimum, rint, store, where
+from comm_envs.core.arrays import Array
 from comm_envs.games.navigation.config import HEARING, NavigationConfig
 
 X, Y, HEADING, SAID, VX, VY, LAST_X, LAST_Y, MISSED = range(9)
 WHEELS = VX  # noisy wheels wait in the velocity's two rows, until it is computed from them
 MORE_SAID = MISSED + len(HEARING)  # MISSED has a row for each quadrant, and this for each channel
-_FIRST_EAR = HEARING.start
+FIRST_EAR = HEARING.start
+
+Pose = tuple[Lanes, Lanes, Lanes, Lanes]
+"""x, y, and the cosine and sine of the heading."""
+Offset = tuple[Lanes, Lanes, Lanes]
+"""How far something lies ahead and to the left, and the square of its distance."""
 
 
 def quantities(config: NavigationConfig) -> int:
@@ -35,36 +41,36 @@ class Rules(NamedTuple):
     max_cycles: float
     stall_limit: float
     sensor_noise: float
-    motor_noise: float
     hearing_noise: float
-    beacon: float
     crowding_penalty: float
     local_ratio: float
     channels: float
     hear_self: float
     hearing_dropout: float
+    motor_noise: float
+    beacon: float
 
 
-_USUAL_HEARING = (1.0, 0.0, 0.0)  # the last three rules
+_USUAL = (1.0, 0.0, 0.0, 0.0, 0.0)  # the values of the last rules
 _RULES = len(Rules._fields)
-_ALWAYS_PACKED = _RULES - len(_USUAL_HEARING)
+_ALWAYS_PACKED = _RULES - len(_USUAL)
 
 
 def pack(config: NavigationConfig) -> tuple[float, ...]:
-    """The usual hearing is left out, so that kernels are compiled with it as a constant."""
+    """The usual values are left out, so that kernels are compiled with them as constants."""
     values = tuple(float(getattr(config, name) or 0) for name in Rules._fields)
-    return values[:_ALWAYS_PACKED] if values[_ALWAYS_PACKED:] == _USUAL_HEARING else values
+    return values[:_ALWAYS_PACKED] if values[_ALWAYS_PACKED:] == _USUAL else values
 
 
 @helper
 def unpack(packed: Any) -> Rules:
-    return Rules(*(packed + _USUAL_HEARING)[:_RULES])
+    return Rules(*(packed + _USUAL)[:_RULES])
 
 
 @helper
 def features(rules: Rules) -> int:
     """Of one robot's observation."""
-    return int(_FIRST_EAR + (4 + rules.hear_self) * rules.channels)
+    return int(FIRST_EAR + (4 + rules.hear_self) * rules.channels)
 
 
 @helper
@@ -92,3 +98,26 @@ def cos_sin(angle: Lanes) -> tuple[Lanes, Lanes]:
     cos = (((q * (1 / 479001600) - 1 / 3628800) * q + 1 / 40320) * q - 1 / 720) * q + 1 / 24
     sin, cos = sin * half + half, (cos * q - 0.5) * q + 1.0
     return 1.0 - sin * sin * 2.0, sin * cos * 2.0
+
+
+@helper
+def observe(observations: Array, row: int, first: int, live: Lanes, value: Lanes) -> None:
+    store(observations, (row, first), where(live, value, load(observations, (row, first))))
+
+
+@helper
+def place_of(discs: Array, disc: int, first: int) -> tuple[Lanes, Lanes]:
+    return load(discs, (disc, X, first)), load(discs, (disc, Y, first))
+
+
+@helper
+def offset_of(robots: Array, other: int, first: int, pose: Pose) -> Offset:
+    x, y, cos, sin = pose
+    dx, dy = load(robots, (other, X, first)) - x, load(robots, (other, Y, first)) - y
+    return dx * cos + dy * sin, dy * cos - dx * sin, dx * dx + dy * dy
+
+
+@helper
+def pose_of(robots: Array, robot: int, first: int) -> Pose:
+    cos, sin = cos_sin(load(robots, (robot, HEADING, first)))
+    return load(robots, (robot, X, first)), load(robots, (robot, Y, first)), cos, sin
