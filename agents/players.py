@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents.team import Team, load
+from comm_envs.analysis.corpus import CORPUS_SUFFIXES
 from comm_envs.core.policy import PolicyLike, scripted_names
 from comm_envs.errors import UsageError, nearest
 from comm_envs.registry import game_class, game_ids
@@ -39,3 +40,9 @@ def player(agent: Any, changes: Mapping[str, Any], env_id: str | None = None) ->
 def _in_game(env_id: str, policy: PolicyLike, options: Mapping[str, Any]) -> Player:
     game_class(env_id).Config.require_free_names()
     return Player(env_id, policy, game_class(env_id).Config.parse(options).as_dict())
+
+
+def is_corpus_file(agent: Any) -> bool:
+    if not isinstance(agent, str | os.PathLike):
+        return False
+    return Path(agent).suffix.lower() in CORPUS_SUFFIXES and not Path(agent).is_dir()

@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agents.files import (
     PathLike,
@@ -20,10 +20,15 @@ from agents.task import Task, make_task
 from comm_envs.core.attachments import Attachment, with_attachments
 from comm_envs.core.options import Options, fold_keys
 from comm_envs.core.policy import DictPolicy, Policy
+from comm_envs.core.tables import Tabular
 from comm_envs.errors import UsageError, nearest
 from comm_envs.evaluation.opponents import FRESH_OPPONENTS
+from comm_envs.evaluation.report import Evaluation
 from comm_envs.evaluation.scores import evaluate
 from comm_envs.registry import game_class
+
+if TYPE_CHECKING:
+    from comm_envs.rendering.watch import Video
 
 CHAMPION = "champion.json"
 PRETRAINED = Path(__file__).parent / "pretrained"
@@ -44,7 +49,7 @@ class _TrainedFile(_TeamFile):
     weights: str
 
 
-class Team(DictPolicy):
+class Team(Tabular, DictPolicy):
     """One network for each role of a game. `policy` is its batched form."""
 
     def __init__(
@@ -82,7 +87,7 @@ class Team(DictPolicy):
         conditions: list[str] | None = None,
         fresh_opponents: int = FRESH_OPPONENTS,
         **changes: Any,
-    ) -> dict[str, Any]:
+    ) -> Evaluation:
         """`comm_envs.evaluate` in this team's own game, with any `changes` to its options."""
         team = self.with_options(**changes) if changes else self
         return evaluate(
@@ -94,6 +99,30 @@ class Team(DictPolicy):
             fresh_opponents=fresh_opponents,
             **team.options,
         )
+
+    def video(self, episodes: int | None = None, seed: int = 0) -> "Video":
+        """Film the team in its own game for a notebook, as `comm_envs.video` does."""
+        from comm_envs.rendering.watch import video
+
+        return video(self.env_id, self, episodes, seed, **self.options)
+
+    def _headline(self) -> str:
+        maker = f", made by {self.origin['algorithm']}" if "algorithm" in self.origin else ""
+        return f"{self.env_id}{maker}"
+
+    def _tables(self) -> dict[str, Any]:
+        roles = [
+            {"role": name, "agents": role.count, "inputs": role.observation_size} | self._size(name)
+            for name, role in self.roles.items()
+        ]
+        return {"roles": roles, "options": lambda: [self.options]}
+
+    def _size(self, role: str) -> dict[str, Any]:
+        network = self.networks[role]
+        return {"neurons": len(network.neurons), "connections": len(network.connections)}
+
+    def _repr_html_(self) -> str:
+        return super()._repr_html_() + self.video()._repr_html_()
 
     def as_json(self) -> str:
         content = _ChampionFile(
@@ -135,6 +164,9 @@ class TrainedTeam(Team):
 
     def _in_game(self, options: Mapping[str, Any]) -> "TrainedTeam":
         return TrainedTeam(self.env_id, self.design.as_dict(), self.weights, options, self.origin)
+
+    def _size(self, role: str) -> dict[str, Any]:
+        return {"model": self.design.model, "hidden": self.design.hidden}
 
     def as_json(self) -> str:
         content = {"env": self.env_id, "options": self.options, "origin": self.origin}

@@ -8,6 +8,7 @@ import lazy_loader
 
 from comm_envs.registry import register_game
 
+__version__ = "0.3.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 register_game("SignalGame-v0", "comm_envs.games.signaling.game:SignalGame")

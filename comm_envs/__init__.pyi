@@ -20,10 +20,15 @@ from .evaluation.intervals import mean_interval as mean_interval
 from .evaluation.interventions import Deafened as Deafened
 from .evaluation.interventions import HeldSpeech as HeldSpeech
 from .evaluation.interventions import ShuffledSpeech as ShuffledSpeech
+from .evaluation.report import Evaluation as Evaluation
 from .evaluation.scores import evaluate as evaluate
 from .registry import game_ids as game_ids
 from .registry import make_batch as make_batch
 from .registry import register_game as register_game
 from .rendering.canvas import Canvas as Canvas
 from .rendering.viewer import Viewer as Viewer
+from .rendering.watch import Video as Video
+from .rendering.watch import video as video
 from .rendering.watch import watch as watch
+
+__version__: str

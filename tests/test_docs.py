@@ -46,7 +46,7 @@ def test_a_page_works(page, tmp_path, monkeypatch):
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
     for config in map(tomllib.loads, blocks(page, "toml")):
-        (_planned if "grid" in config else agents.make_spec)(config)
+        (_planned if {"grid", "seeds"} & config.keys() else agents.make_spec)(config)
     names = {}
     for code in blocks(page, "python"):
         needed = [name for sign, name in OPTIONAL.items() if sign in code]

@@ -11,9 +11,8 @@ from agents.runs.spec import TRAINING_ALGORITHM, make_spec, stored_spec
 from agents.team import PRETRAINED, pretrained_names
 from agents.training.settings import TrainingSettings
 from comm_envs.core.policy import scripted_names
+from comm_envs.core.tables import Rows
 from comm_envs.registry import game_class, game_ids, resolved
-
-Rows = list[dict[str, Any]]
 
 
 def _typed(value: Any) -> str:

@@ -1,5 +1,6 @@
 """The commands. Each is a few lines over a public function."""
 
+import gc
 import json
 import shlex
 import sys
@@ -45,6 +46,12 @@ RunOut = Annotated[Path | None, Option(help="A new folder for the run. [default:
 StudyOut = Annotated[Path, Option(help="The folder for results; finished runs there are kept.")]
 Jobs = Annotated[int | None, Option(help="Local worker processes. [default: one for each core]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+FreshOpponents = Annotated[
+    int, Option(help="In a game with sides: how many opponents learn against the frozen team.")
+]
+FigureFormat = Annotated[
+    str, Option(metavar="pdf|svg", help="Save every figure in this format too.", show_default=False)
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 Imports = Annotated[
     list[str] | None,
@@ -180,18 +187,18 @@ def evaluate(
     episodes: Episodes = 1000,
     changes: Sets = None,
     seed: TestSeed = 0,
-    fresh_opponents: Annotated[
-        int, Option(help="In a game with sides: how many opponents learn against the frozen team.")
-    ] = 3,
+    fresh_opponents: FreshOpponents = 3,
     own_policy: OwnPolicy = None,
     as_json: AsJson = False,
     imports: Imports = None,
 ) -> None:
     """Score a team on test episodes, with its channel intact, cut, shuffled and held."""
     import comm_envs
-    from agents.cli import arguments, output
+    from agents.cli import arguments
 
     env_id, policy, options = arguments.named_player(agent, changes, own_policy)
+    from agents.cli import output
+
     with output.progress_bar("condition") as update:
         report = comm_envs.evaluate(
             env_id,
@@ -240,34 +247,28 @@ def analyze(
     out: Annotated[Path | None, Option(help="The report's folder. [default: under runs/]")] = None,
     episodes: Episodes = 1000,
     changes: Sets = None,
+    fresh_opponents: FreshOpponents = 3,
+    figure_format: FigureFormat = "png",
     own_policy: OwnPolicy = None,
     as_json: AsJson = False,
     imports: Imports = None,
 ) -> None:
     """Measure how teams communicate, and write a report with plots."""
-    from agents.cli import arguments, output
-    from agents.studies.analyze import headline
+    from agents.cli import arguments
 
     folder = out or arguments.unused_folder("analysis")
-    options = arguments.assignments("--set", changes)
-    if own_policy is None:
-        found = agents.analyze(teams, folder, episodes, options)
-    else:  # the first argument is its game, and any others are teams to compare it with
+    options, env_id = arguments.assignments("--set", changes), None
+    named: Any = teams
+    if own_policy:  # the first argument is its game, and any others are teams to compare it with
         env_id, policy, _ = arguments.named_player(teams[0], changes, own_policy)
         named = {own_policy: policy} | {name: name for name in teams[1:]}
-        found = agents.analyze(named, folder, episodes, options, env_id)
+    found = agents.analyze(named, folder, episodes, options, env_id, fresh_opponents, figure_format)
     if as_json:
         _print_json(found)
-        return
-    for name, each in found.items():
-        rows = [
-            {"measure": key, "value": value}
-            | each.get("corpus", {}).get(key, {})
-            | {"value": value}
-            for key, value in headline(each).items()
-        ]
-        output.table(rows, name)
-    output.say(f"Report: {folder / 'report.html'}")
+    else:
+        from agents.cli import output
+
+        output.analysis(found, folder)
 
 
 def _report_failures(failures: dict[str, str]) -> None:
@@ -285,6 +286,7 @@ def sweep(
     out: StudyOut,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    figure_format: FigureFormat = "png",
     as_json: AsJson = False,
     imports: Imports = None,
 ) -> None:
@@ -292,12 +294,11 @@ def sweep(
     from agents.cli import output
 
     with output.progress_bar("run") as update:
-        result = agents.sweep(plan, out, jobs, scheduler, update)
+        result = agents.sweep(plan, out, jobs, scheduler, update, figure_format)
     if as_json:
         _print_json(result._asdict())
     else:
-        output.table([row for row in result.summary if row["metric"] == "test_score"])
-        output.say(f"Every run: {out / 'results.csv'}\nSummary: {out / 'summary.csv'}")
+        output.sweep(result.summary, out)
     _report_failures(result.failures)
 
 
@@ -308,6 +309,7 @@ def reproduce(
     quick: Annotated[bool, Option("--quick", help="A small version, in under a minute.")] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    figure_format: FigureFormat = "png",
     as_json: AsJson = False,
     imports: Imports = None,
 ) -> None:
@@ -315,7 +317,7 @@ def reproduce(
     from agents.cli import output
 
     with output.progress_bar("run") as update:
-        result = agents.reproduce(paper, out, quick, jobs, scheduler, update)
+        result = agents.reproduce(paper, out, quick, jobs, scheduler, update, figure_format)
     if as_json:
         _print_json({"report": str(result.report), "failures": result.failures})
     else:
@@ -325,6 +327,7 @@ def reproduce(
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
+    gc.set_threshold(50_000)  # collections took a fifth of the time that imports take
     try:
         app()
     except (ValueError, OSError, MemoryError) as error:
@@ -335,3 +338,5 @@ def main() -> None:
         place = getattr(error, "filename", None)
         cause = f"{place}: {error.strerror}" if isinstance(error, OSError) and place else str(error)
         sys.exit(f"error: {cause or 'out of memory'}")
+    finally:
+        gc.freeze()  # or Python would walk through every library's objects before it exits

@@ -11,7 +11,9 @@ from rich.console import Console
 from rich.table import Table
 
 from agents.cli.imports import import_flags
+from agents.studies.analysis import headline
 from comm_envs.evaluation.opponents import opponent_note, opponent_rows
+from comm_envs.evaluation.report import measure_rows
 
 _BARS_IN_ASCII = str.maketrans("▁▂▃▄▅▆▇█", "01234567")
 
@@ -127,3 +129,16 @@ def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
     say(
         f"Next: comm-envs evaluate {shlex.quote(str(folder))}{import_flags()}, or watch, or analyze"
     )
+
+
+def analysis(found: Mapping[str, Any], folder: Path) -> None:
+    for name, each in found.items():
+        table(measure_rows(headline(each), each.get("corpus", {})), name)
+    say(f"Report: {folder / 'report.html'}")
+
+
+def sweep(summary: Sequence[Mapping[str, Any]], folder: Path) -> None:
+    scores = [row for row in summary if row["metric"] == "test_score"]
+    table([{key: v for key, v in row.items() if not key.startswith("iqm")} for row in scores])
+    say(f"Every run: {folder / 'results.csv'}\nSummary: {folder / 'summary.csv'}")
+    say(f"Report: {folder / 'report.html'}")

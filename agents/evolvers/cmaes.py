@@ -47,9 +47,10 @@ class CmaEs(FixedTopologyEvolver):
         return self._cma.mean + self._cma._sigma * (draws * lengths) @ axes.T
 
     def _update(self, vectors: Array, fitness: Array) -> None:
-        # On noisy scores a full step is mostly a random walk, which saturates the neurons.
-        self._cma._cm = self.settings.mean_rate * self.settings.cooling(self.age)
+        self._cma._cm = self.settings.mean_rate
         self._cma.tell(list(zip(vectors, -fitness, strict=True)))
+        if self.settings.half_life:  # on noisy scores, an adapted step size swings widely
+            self._cma._sigma = self.settings.sigma * self.settings.cooling(self.age)
         self._expose()
         if not 1 / _BOUND < np.ptp(vectors, axis=0).max() < _BOUND:
             self.restart()

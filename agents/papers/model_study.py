@@ -10,8 +10,7 @@ from agents.studies.jobs import Runner
 from agents.studies.report import Report
 from agents.studies.statistics import spread
 from agents.team import load
-from comm_envs.games.navigation.language import count_mattering, signal_rows
-from comm_envs.registry import make_batch
+from comm_envs import analysis
 
 CONFIG = Path(__file__).with_name("marocco_nolfi.toml")
 RUNS = 10
@@ -36,9 +35,9 @@ def describe(report: Report, runner: Runner, cells: dict[str, Cell]) -> None:
         counts = []
         for row in rows if name == HEARING else ():
             team = load(runner.folder(row["run"]))
-            own = signal_rows(make_batch(team.env_id, 1, **team.options), team)
-            counts.append(count_mattering(own))
-            signals += [{"seed": row["seed"]} | each for each in own]
+            found = analysis.measure(team.env_id, team, 100, **team.options)
+            counts.append(found["measures"]["signals_that_matter"])
+            signals += [{"seed": row["seed"]} | each for each in found["lexicon"]["signals"]]
         results.append(
             {
                 "robots": name.rpartition(" ")[2],

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agents.files import PathLike
 from agents.papers import PAPERS
 from agents.studies.jobs import Progress, running
-from agents.studies.report import Report
+from agents.studies.report import Report, checked_format
 from agents.studies.report_folder import report_files
 from agents.studies.stopping import stoppable
 from comm_envs.errors import unknown
@@ -25,17 +25,18 @@ def reproduce(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    figure_format: str = "png",
 ) -> Reproduction:
     """Run a paper's experiments into `out`, keeping the runs already there, and report on them."""
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
-    out = Path(out)
+    out, figure_format = Path(out), checked_format(figure_format)
     with stoppable() as stop, running(out, jobs, scheduler, stop, progress) as runner:
         report_files(out)  # a damaged list should be refused before the runs
         study = importlib.import_module(PAPERS[paper])
         cells = study.run(runner, quick)
         rows = [row for cell in cells for row in cell.rows(runner)]
-        report = Report(study.TITLE)
+        report = Report(study.TITLE, figure_format)
         report.data("runs", rows)
         if quick:
             report.text(

@@ -16,6 +16,7 @@ from agents.learner import Diverged
 from agents.runs import folder as stored
 from agents.runs.run import Run
 from agents.runs.spec import TRAINING_ALGORITHM, as_request, make_spec, stored_spec
+from agents.runs.summary import RunSummary
 from comm_envs.errors import UsageError
 
 CHECKPOINT_SECONDS = 5.0
@@ -33,7 +34,7 @@ def evolve(
     options: Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
-) -> dict[str, Any]:
+) -> RunSummary:
     """Evolve a team into the new run folder `out`, and return its summary.
 
     `options` are the game's and `settings` the algorithm's. `progress` is called each generation.
@@ -59,7 +60,7 @@ def train(
     options: Mapping[str, Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
-) -> dict[str, Any]:
+) -> RunSummary:
     """Train a team by gradients into the new run folder `out`, and return its summary.
 
     The arguments are those of `evolve`, with the settings of PPO.
@@ -78,7 +79,7 @@ def train(
 
 def resume(
     folder: PathLike, *, generations: int | None = None, progress: Progress | None = None
-) -> dict[str, Any]:
+) -> RunSummary:
     """Finish a run exactly as if it had never stopped. `generations` extends its budget."""
     folder = Path(folder)
     spec = stored.read_spec(folder)
@@ -88,7 +89,7 @@ def resume(
             stored.check_finished(folder, spec)
         if generations is None or generations == spec.generations:
             if is_finished:
-                return stored.read_summary(folder)
+                return read_run(folder)
             return _complete(folder, stored.load_run(folder, spec), progress)
         longer = stored_spec(spec.as_dict() | {"generations": generations})
         if longer.generations < spec.generations:
@@ -102,6 +103,18 @@ def resume(
         (folder / stored.SUMMARY).unlink(missing_ok=True)
         stored.write_files(folder, {stored.CONFIG: stored.config_text(longer)})
         return _complete(folder, run, progress)
+
+
+def read_run(folder: PathLike) -> RunSummary:
+    """Read the summary and the history of a finished run.
+
+    Args:
+        folder: A run folder, which may lie in a sweep.
+    """
+    folder = Path(folder)
+    if (folder / stored.CONFIG).exists() and not (folder / stored.SUMMARY).exists():
+        raise UsageError(f"{folder} has not finished; go on with `comm-envs resume {folder}`")
+    return RunSummary(stored.read_summary(folder), stored.read_history(folder))
 
 
 def _point_out_idle_settings(run: Run) -> None:
@@ -150,7 +163,7 @@ def _step(folder: Path, run: Run) -> None:
         raise Diverged(f"{error}. {folder} keeps its last good checkpoint and champion") from None
 
 
-def _complete(folder: Path, run: Run, progress: Progress | None) -> dict[str, Any]:
+def _complete(folder: Path, run: Run, progress: Progress | None) -> RunSummary:
     from agents.runs.pictures import run_pictures
 
     config = read_text(folder / stored.CONFIG)
@@ -170,7 +183,7 @@ def _complete(folder: Path, run: Run, progress: Progress | None) -> dict[str, An
         stored.save_checkpoint(folder, run)
     if stop.is_set():
         raise KeyboardInterrupt
-    summary = run.summary()
-    stored.write_files(folder, run_pictures(run.team(), stored.read_history(folder)))
+    summary, history = run.summary(), stored.read_history(folder)
+    stored.write_files(folder, run_pictures(run.team(), history))
     stored.write_files(folder, {stored.SUMMARY: stored.summary_text(config, summary)})
-    return summary
+    return RunSummary(summary, history)

@@ -23,7 +23,7 @@ from agents.files import (
     write_atomically,
 )
 from agents.runs.older_formats import upgraded_spec, upgraded_state
-from agents.runs.run import Run
+from agents.runs.run import TEST_EPISODES, Run, history_columns
 from agents.runs.spec import RunSpec, learner_class
 from agents.team import CHAMPION, load
 from comm_envs.core.arrays import Array
@@ -36,7 +36,6 @@ CHECKPOINT = "checkpoint.json"
 HISTORY = "history.csv"
 SUMMARY = "summary.json"  # written last: it marks the run as finished
 
-COUNTS = ("generation", "restarts", "world_steps")
 _OWN_WEIGHTS = re.compile(r"(champion|checkpoint)-[0-9a-f]{16}\.safetensors(\.partial)?")
 _CONFIG_DIGEST = "config_sha256"
 _LIBRARIES = ("comm-envs", "numpy", "numba", "neat-python", "cmaes", "pymunk")
@@ -80,7 +79,7 @@ class _Test(Options, extra="allow"):
     backend: str
     episodes: int
     score_name: str
-    conditions: dict[Literal["intact", "deafened"], _Condition] = Field(min_length=2)
+    conditions: dict[Literal["intact", "deafened", "shuffled"], _Condition] = Field(min_length=2)
 
 
 class _Summary(Options):
@@ -90,6 +89,7 @@ class _Summary(Options):
     champion_generation: int
     champion_fitness: float
     test: _Test
+    test_episodes: int = TEST_EPISODES
     helps: list[str] | None = None
 
 
@@ -136,13 +136,12 @@ def read_history(folder: Path) -> dict[str, Array]:
         rows = [row for row in csv.reader(read_text(folder / HISTORY).splitlines()) if any(row)]
         if len(rows) < 2 or not {"generation", "champion_fitness"} <= set(rows[0]):
             raise UsageError("it must have rows under the columns generation and champion_fitness")
-        return dict(zip(rows[0], np.array(rows[1:], float).T, strict=True))
+        return history_columns(rows[0], np.array(rows[1:], float))
 
 
 def progress_files(run: Run) -> dict[str, str]:
     columns = (
-        (values.astype(np.int64) if name in COUNTS else values.round(6)).tolist()
-        for name, values in zip(run.columns, run.history.T, strict=True)
+        values.round(6).tolist() for values in history_columns(run.columns, run.history).values()
     )
     history = csv_text(run.columns, zip(*columns, strict=True))
     return {HISTORY: history} | run.team().files(CHAMPION)

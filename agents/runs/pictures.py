@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from agents.runs.folder import COUNTS
+from agents.runs.run import COUNTS
 from agents.task import make_task
 from agents.team import Team
 from comm_envs import analysis
 from comm_envs.analysis.language import Picture, language_of
+from comm_envs.analysis.network_plots import is_drawn_as_graph
 from comm_envs.analysis.plots import axes_for
 from comm_envs.core.arrays import Array
 from comm_envs.registry import make_batch
@@ -20,21 +22,27 @@ from comm_envs.registry import make_batch
 
 def picture(
     draw: Callable[..., Any], size: tuple[float, float] = (6.4, 3.8), grid: tuple[int, int] = (1, 1)
-) -> bytes:
-    """A PNG of `draw(axes)`, where `axes` is one, or a flat array for a `grid`."""
+) -> Figure:
+    """A figure of `draw(axes)`, where `axes` is one, or a flat array for a `grid`."""
     figure = Figure(size, layout="constrained")
     axes = figure.subplots(*grid, squeeze=False).ravel()
     draw(axes[0] if grid == (1, 1) else axes)
-    png = io.BytesIO()
-    figure.savefig(png, dpi=120)
-    return png.getvalue()
+    return figure
+
+
+def image(figure: Figure, kind: str = "png") -> bytes:
+    file = io.BytesIO()
+    with rc_context({"pdf.fonttype": 42}):  # many publishers refuse the default, Type 3 fonts
+        figure.savefig(file, format=kind, dpi=120)
+    return file.getvalue()
 
 
 def history_pictures(history: Mapping[str, Array]) -> Iterator[Picture]:
-    curves = {
-        name.removesuffix("_fitness"): history[name] for name in history if "_fitness" in name
-    }
-    yield Picture("fitness", "Fitness by generation.", lambda ax: analysis.plot_fitness(curves, ax))
+    yield Picture(
+        "fitness",
+        "Fitness by generation, on the back end that the run learned on.",
+        lambda ax: analysis.plot_fitness(history, ax),
+    )
     measures = {
         name: values
         for name, values in history.items()
@@ -43,7 +51,12 @@ def history_pictures(history: Mapping[str, Array]) -> Iterator[Picture]:
 
     def draw(axes: Any) -> None:
         for ax, (name, values) in zip(np.ravel(axes), measures.items(), strict=True):
-            ax.plot(values, marker="o" if len(values) <= 30 else None, ms=3, lw=1.3)
+            ax.plot(
+                values,
+                marker="o" if len(values) <= 30 or np.isnan(values).any() else None,
+                ms=3,
+                lw=1.3,
+            )
             axes_for(ax, xlabel="generation").set_title(name.replace("_", " "), size=10)
             ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
 
@@ -54,14 +67,21 @@ def history_pictures(history: Mapping[str, Array]) -> Iterator[Picture]:
 
 def networks_picture(team: Team) -> Picture:
     wirings, count = make_task(team.env_id, **team.options).wirings, len(team.networks)
+    edges = {
+        role: [(link.source, link.target, link.weight) for link in network.connections]
+        for role, network in team.networks.items()
+    }
 
     def draw(axes: Any) -> None:
-        for ax, (role, network) in zip(np.ravel(axes), team.networks.items(), strict=True):
-            edges = [(link.source, link.target, link.weight) for link in network.connections]
-            analysis.plot_network(edges, *wirings[role].names(), ax).set_title(role)
+        for ax, role in zip(np.ravel(axes), edges, strict=True):
+            analysis.plot_network(edges[role], *wirings[role].names(), ax).set_title(role)
 
     caption = "Blue excites and red inhibits."
-    return Picture("networks", caption, draw, (2 + 4.5 * count, 4.4), (1, count))
+    if all(
+        is_drawn_as_graph(edges[role], n.inputs, n.outputs) for role, n in team.networks.items()
+    ):
+        return Picture("networks", caption, draw, (2 + 4.5 * count, 4.4), (1, count))
+    return Picture("networks", caption, draw, (8, 5 * count), (count, 1))
 
 
 def run_pictures(team: Team, history: Mapping[str, Array]) -> dict[str, bytes]:
@@ -70,4 +90,4 @@ def run_pictures(team: Team, history: Mapping[str, Array]) -> dict[str, bytes]:
     if portrait is None and team.networks:
         portrait = networks_picture(team)._replace(name="network")
     shown = [*history_pictures(history), *filter(None, [portrait])]
-    return {f"{each.name}.png": picture(each.draw, each.size, each.grid) for each in shown}
+    return {f"{each.name}.png": image(picture(each.draw, each.size, each.grid)) for each in shown}

@@ -2,8 +2,9 @@
 
 import math
 from array import array
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,34 @@ from agents.learner import Plan
 from agents.runs.spec import RunSpec, learner_class, make_spec
 from agents.task import make_task
 from agents.team import Team
+from comm_envs.core.arrays import Array
+from comm_envs.core.tables import Tabular
 from comm_envs.errors import UsageError
+from comm_envs.evaluation.interventions import idle_kinds
 
 TEST_EPISODES = 1000
+COUNTS = ("generation", "restarts", "world_steps")
 
 
-class Run:
+class FinalTest(NamedTuple):
+    """How a run's champion is tested at the end."""
+
+    episodes: int = TEST_EPISODES
+    is_thorough: bool = False
+    """Whether it has the shuffled condition and the measures of the language too."""
+
+
+USUAL_TEST = FinalTest()
+
+
+def history_columns(names: Sequence[str], rows: Array) -> dict[str, Array]:
+    return {
+        name: values.astype(np.int64) if name in COUNTS else values
+        for name, values in zip(names, rows.T, strict=True)
+    }
+
+
+class Run(Tabular):
     """A run in memory. Call `step` until it is `finished`."""
 
     def __init__(self, spec: RunSpec | Mapping[str, Any]) -> None:
@@ -57,10 +80,29 @@ class Run:
             raise UsageError("a run has no champion before its first step")
         return self.learner.team({"algorithm": self.spec.algorithm, "seed": self.spec.seed})
 
-    def summary(self) -> dict[str, Any]:
-        """The run's result, with its champion's scores on test episodes."""
-        test = self.team().evaluate(TEST_EPISODES, conditions=["deafened"])
-        return {"generations": self.generations, **self.learner.result(test), "test": test}
+    def summary(self, final_test: FinalTest = USUAL_TEST) -> dict[str, Any]:
+        """Test the champion, and give what a run's `summary.json` holds."""
+        team, (episodes, is_thorough) = self.team(), final_test
+        can_shuffle = is_thorough and "shuffled" not in idle_kinds(self.task.sample)
+        test = team.evaluate(episodes, conditions=["deafened", *["shuffled"] * can_shuffle])
+        summary = {"generations": self.generations, **self.learner.result(test), "test": test}
+        if episodes != TEST_EPISODES:
+            summary["test_episodes"] = episodes
+        if is_thorough:
+            from comm_envs.analysis.communication import add_measures, transcript_for
+            from comm_envs.analysis.language import language_of
+
+            language = language_of(self.task.sample, team)
+            with suppress(UsageError):  # a language too large to analyze must not cost the run
+                add_measures(test, language, transcript_for(language, episodes))
+        return summary
+
+    def _headline(self) -> str:
+        done = f"{self.generations:,} of {self.spec.generations:,} generations"
+        return f"{self.spec.env}, {self.spec.algorithm}, {done}"
+
+    def _tables(self) -> dict[str, Any]:
+        return {"history": history_columns(self.columns, self.history)}
 
     def state(self) -> dict[str, Any]:
         history = [None if math.isnan(value) else value for value in self._history]

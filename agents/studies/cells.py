@@ -11,6 +11,10 @@ from typing import Any
 from agents.runs.folder import read_summary
 from agents.runs.spec import RunSpec, make_spec
 from agents.studies.jobs import Job, Runner, with_seed
+from agents.studies.specs import leaves
+
+TOGETHER = "together"
+"""The grid entry whose values are tables of other entries."""
 
 
 class Cell:
@@ -19,6 +23,10 @@ class Cell:
     ) -> None:
         self.labels = labels
         """What sets it apart from the other cells of its study."""
+        self.columns = {
+            key: v for axis in labels for key, v in columns_of(axis, labels[axis]).items()
+        }
+        """The labels, with a column for each of the values that vary together."""
         self.request, self.seeds = request, seeds
         self.name = _folder_name(labels)
         """Its folder, below the study's `runs`."""
@@ -47,8 +55,19 @@ class Cell:
             error = runner.failures.get(name)
             if error or name in runner.finished:
                 results = {} if error else _results(read_summary(runner.folder(name)))
-                rows.append(self.labels | {"seed": seed, **results, "run": name, "error": error})
+                named = {
+                    f"options.{key}" if key in results else key: value
+                    for key, value in self.columns.items()
+                }
+                rows.append(named | {"seed": seed, **results, "run": name, "error": error})
         return rows
+
+
+def columns_of(axis: str, label: Any) -> dict[str, Any]:
+    if not isinstance(label, Mapping):
+        return {axis: label}
+    above = () if axis == TOGETHER else tuple(axis.split("."))
+    return {".".join(place).removeprefix("options."): v for place, v in leaves(label, above)}
 
 
 def _folder_name(labels: Mapping[str, Any]) -> str:
@@ -59,16 +78,21 @@ def _folder_name(labels: Mapping[str, Any]) -> str:
 
 
 def _results(summary: dict[str, Any]) -> dict[str, Any]:
-    conditions = summary["test"]["conditions"]
-    return {
+    test = summary["test"]
+    scores = {name: result["score"]["mean"] for name, result in test["conditions"].items()}
+    results = {
         "generations_run": summary["generations"],
         "solved": summary["solved"],
         "restarts": summary["restarts"],
-        "test_score": conditions["intact"]["score"]["mean"],
-        "test_solved": conditions["intact"]["solved"]["mean"],
-        "deafened_score": conditions["deafened"]["score"]["mean"],
-        "backend": summary["test"]["backend"],
+        "test_score": scores.pop("intact"),
+        "test_solved": test["conditions"]["intact"]["solved"]["mean"],
+        **{f"{name}_score": score for name, score in scores.items()},
+        "chance": test.get("chance"),
     }
+    if held_out := test.get("held_out"):
+        results["held_out_score"] = held_out["conditions"]["intact"]["score"]["mean"]
+        results["held_out_chance"] = held_out["chance"]
+    return results | test.get("measures", {}) | {"backend": test["backend"]}
 
 
 def jobs_of(cells: Sequence[Cell]) -> list[Job]:

@@ -2,24 +2,19 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from agents.studies.report import Report
 from comm_envs.analysis.compositionality import measures_of
 from comm_envs.analysis.corpus import Corpus
-from comm_envs.analysis.corpus_files import CORPUS_SUFFIXES, corpus_cells, corpus_rows, read_corpus
+from comm_envs.analysis.corpus_files import corpus_cells, corpus_rows, read_corpus
 from comm_envs.errors import unknown
+from comm_envs.evaluation.report import Evaluation
 
 _LEGEND = (
     "Measures of the corpus by plain counts, beside what they come to when the same messages are "
     "shuffled among the meanings. An estimate has a 95% interval from low to high."
 )
-
-
-def is_corpus_file(agent: Any) -> bool:
-    is_path = isinstance(agent, str) or hasattr(agent, "__fspath__")
-    return is_path and Path(agent).suffix.lower() in CORPUS_SUFFIXES and not Path(agent).is_dir()
 
 
 def corpus_in(path: Any, options: Mapping[str, Any], is_alone: bool) -> Corpus:
@@ -32,10 +27,12 @@ def corpus_in(path: Any, options: Mapping[str, Any], is_alone: bool) -> Corpus:
     return read_corpus(path, stop_symbol)
 
 
-def measure_corpus(corpus: Corpus) -> dict[str, Any]:
+def measure_corpus(corpus: Corpus) -> Evaluation:
     found = measures_of(corpus)
     values = {name: figures["value"] for name, figures in found.items()}
-    return {"messages": len(corpus.messages), "measures": values, "corpus": found}
+    report = Evaluation(messages=len(corpus.messages), measures=values, corpus=found)
+    report.corpus = corpus
+    return report
 
 
 def add_corpus_table(report: Report, prefix: str, found: Mapping[str, Any]) -> None:

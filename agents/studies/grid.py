@@ -7,9 +7,10 @@ from itertools import product
 from typing import Any
 
 from agents.runs.spec import RunSpec, learner_class, merged
-from agents.studies.cells import Cell
+from agents.studies.cells import TOGETHER, Cell
 from agents.studies.specs import Place, fingerprint, leaves, neat_roles, places_set_by, values_of
 from agents.task import make_task
+from comm_envs.core.options import fold_keys
 from comm_envs.core.seeds import MAX_SEED
 from comm_envs.errors import UsageError, whole_number
 
@@ -35,8 +36,10 @@ def cells_of(plan: Mapping[str, Any]) -> list[Cell]:
         labels = dict(zip(axes, values, strict=True))
         varied = varied_places(labels)
         _require_each_once(varied)
-        changes = {_path(name): value for name, value in labels.items()}
-        cell = Cell(labels, merged(base, changes), seeds)
+        request = base
+        for path, value in _changes(labels):
+            request = merged(request, {path: value})
+        cell = Cell(labels, request, seeds)
         _require_in_force(varied, cell)
         cells.append(cell)
     _require_distinct(cells)
@@ -45,7 +48,17 @@ def cells_of(plan: Mapping[str, Any]) -> list[Cell]:
 
 def varied_places(labels: Mapping[str, Any]) -> list[Place]:
     """The places of a request that a cell's labels set."""
-    return [place for name, value in labels.items() for place, _ in leaves({_path(name): value})]
+    return [place for path, value in _changes(labels) for place, _ in leaves({path: value})]
+
+
+def _changes(labels: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in labels.items():
+        if name != TOGETHER:
+            yield _path(name), value
+        elif isinstance(value, Mapping) and value:
+            yield from ((_path(key), each) for key, each in fold_keys(value).items())
+        else:
+            raise UsageError(f"grid entry {TOGETHER} takes tables, as in [{{a = 1, b = 2}}, ...]")
 
 
 def _path(axis: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from agents.files import document, has_content, owning, read_document, read_text, write_attachments
 from agents.runs import folder as stored
+from agents.runs.run import TEST_EPISODES, USUAL_TEST, FinalTest
 from agents.runs.spec import RunSpec
 from agents.studies import older_runs
 from agents.studies.stopping import Stop
@@ -130,7 +131,15 @@ class Runner:
             raise UsageError(
                 f"{folder} holds a run with other settings; delete it, or name another folder"
             )
-        return (folder / stored.SUMMARY).exists()
+        if not (folder / stored.SUMMARY).exists():
+            return False
+        episodes = stored.read_summary(folder).get("test_episodes", TEST_EPISODES)
+        if episodes != self._workers.final_test.episodes:
+            raise UsageError(
+                f"{folder} was tested with test_episodes = {episodes}; keep that, or name another "
+                "folder"
+            )
+        return True
 
 
 def with_seed(spec: RunSpec, seed: int) -> RunSpec:
@@ -139,10 +148,16 @@ def with_seed(spec: RunSpec, seed: int) -> RunSpec:
 
 @contextmanager
 def running(
-    out: Path, jobs: int | None, scheduler: str | None, stop: Stop, progress: Progress | None
+    out: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    stop: Stop,
+    progress: Progress | None,
+    final_test: FinalTest = USUAL_TEST,
 ) -> Iterator[Runner]:
     """A runner that owns `out`, and whose workers end with it."""
     workers = make_workers(jobs, scheduler, stop)
+    workers.final_test = final_test
     if out.is_file() or (has_content(out) and not (out / TIMING).exists()):
         raise UsageError(f"{out} holds other files; name a new folder for the results")
     with owning(out), closing(workers):

@@ -1,16 +1,27 @@
-"""A self-contained HTML report, with each table also as CSV and each figure as PNG."""
+"""A self-contained HTML report, with each table also as CSV and each figure as a file."""
 
 import base64
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader
 
 from agents.files import table_text
 from agents.studies.report_folder import REPORT, replace_report
+from comm_envs.errors import unknown
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FIGURE_FORMATS = ("png", "pdf", "svg")
 Rows = Sequence[Mapping[str, Any]]
+
+
+def checked_format(name: str) -> str:
+    if (kind := name.lower().lstrip(".")) not in _FIGURE_FORMATS:
+        raise unknown("figure format", name, _FIGURE_FORMATS)
+    return kind
 
 
 def shown(value: Any) -> str:
@@ -22,8 +33,8 @@ def shown(value: Any) -> str:
 
 
 class Report:
-    def __init__(self, title: str) -> None:
-        self._title = title
+    def __init__(self, title: str, figure_format: str = "png") -> None:
+        self._title, self._figure_format = title, checked_format(figure_format)
         self._blocks: list[dict[str, Any]] = []
         self._files: dict[str, str | bytes] = {}
 
@@ -33,8 +44,12 @@ class Report:
     def text(self, text: str) -> None:
         self._blocks.append({"kind": "text", "text": text})
 
-    def figure(self, name: str, png: bytes, caption: str) -> None:
-        self.attach(f"{name}.png", png)
+    def figure(self, name: str, figure: "Figure", caption: str) -> None:
+        from agents.runs.pictures import image
+
+        self.attach(f"{name}.png", png := image(figure))
+        if (kind := self._figure_format) != "png":
+            self.attach(f"{name}.{kind}", image(figure, kind))
         data = base64.b64encode(png).decode()
         self._blocks.append({"kind": "figure", "data": data, "text": caption})
 

@@ -1,10 +1,10 @@
 """Summaries of a result over seeds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from comm_envs.core.arrays import Array
 
@@ -22,7 +22,7 @@ def summarize(
     is_yes_or_no = np.isin(sample, (0, 1)).all() and (bounds == (0, 1) or np.ptp(sample) > 0)
     summary: dict[str, float | None] = {}
     for name, trimmed in _TRIMMED.items():
-        center = float(stats.trim_mean(sample, trimmed))
+        center = float(_without_tails(sample, trimmed).mean())
         ends: Sequence[float | None] = None, None
         if len(sample) > 1:
             interval = _share_interval if is_yes_or_no else _t_interval
@@ -33,23 +33,70 @@ def summarize(
     return summary
 
 
+def difference(one: Mapping[str, Any], other: Mapping[str, Any]) -> dict[str, float | None]:
+    """One mean less another, from two results of `summarize` and their numbers of `runs`.
+
+    The 95% interval joins the two means' own (Zou and Donner's MOVER), so it keeps their skew.
+    """
+    gap = one["mean"] - other["mean"]
+    (below, above), (other_below, other_above) = _margins(one), _margins(other)
+    low, high = gap - math.hypot(below, other_above), gap + math.hypot(above, other_below)
+    has_interval = low < high and min(one["runs"], other["runs"]) > 1
+    ends = (low, high) if has_interval else (None, None)
+    return {"difference": gap, "difference_low": ends[0], "difference_high": ends[1]}
+
+
+def _margins(summary: Mapping[str, Any]) -> tuple[float, float]:
+    if summary["mean_low"] is None:
+        return 0.0, 0.0
+    return summary["mean"] - summary["mean_low"], summary["mean_high"] - summary["mean"]
+
+
+def mean_curve(curves: Sequence[Array], points: int = 300) -> tuple[Array, Array, Array]:
+    """Some generations, the mean there, and the margin of its 95% interval.
+
+    A run that ended early keeps its last value.
+    """
+    longest = max(map(len, curves))
+    steps = np.unique(np.linspace(0, longest - 1, points).round().astype(int))
+    values = np.array([curve[steps.clip(max=len(curve) - 1)] for curve in curves], float)
+    if len(curves) == 1:
+        return steps, values[0], np.full(len(steps), np.nan)
+    errors = values.std(0, ddof=1) / math.sqrt(len(curves))
+    return steps, values.mean(0), _critical_t(len(curves)) * errors
+
+
+def _without_tails(ascending: Array, trimmed: float) -> Array:
+    cut = int(trimmed * len(ascending))
+    return ascending[cut : len(ascending) - cut]
+
+
+def _critical_t(count: int) -> float:
+    from scipy.special import stdtrit
+
+    return stdtrit(count - 1, 0.975)
+
+
 def _share_interval(flags: Array, trimmed: float) -> Array:
     """Clopper and Pearson's interval, carried over to the trimmed mean of 0s and 1s."""
-    ends = stats.binomtest(int(flags.sum()), len(flags)).proportion_ci()
+    from scipy.special import betaincinv
+
+    ones, zeros = flags.sum(), len(flags) - flags.sum()
+    low = betaincinv(ones, zeros + 1, 0.025) if ones else 0.0
+    ends = low, betaincinv(ones + 1, zeros, 0.975) if zeros else 1.0
     return ((np.array(ends) - trimmed) / (1 - 2 * trimmed)).clip(0, 1)
 
 
 def _t_interval(ascending: Array, trimmed: float) -> Array:
     """Student's interval, or Yuen's if trimmed, stretched on the side of the longer tail."""
     count = len(ascending)
-    cut = int(trimmed * count)
-    kept = ascending[cut : count - cut]
+    kept = _without_tails(ascending, trimmed)
     pulled_in = ascending.clip(kept[0], kept[-1])
     if not np.ptp(pulled_in):
         return kept[[0, 0]]
     gaps = pulled_in - pulled_in.mean()
     error = math.sqrt((gaps**2).sum() / (len(kept) * (len(kept) - 1)))
-    t = stats.t.ppf(0.975, len(kept) - 1)
+    t = _critical_t(len(kept))
     # Cornish and Fisher's first term. Without it, a skewed metric is covered too seldom.
     skew = (gaps**3).mean() / (gaps**2).mean() ** 1.5
     stretch = skew * (2 * t**2 + 1) / (6 * math.sqrt(count))

@@ -1,30 +1,32 @@
 """A grid of settings times seeds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents.files import PathLike, blaming, read_toml, table_text
-from agents.runs.folder import read_spec, write_files
-from agents.runs.spec import RunSpec
+from agents.runs.folder import write_files
+from agents.runs.run import TEST_EPISODES, FinalTest
 from agents.studies.cells import Cell, jobs_of
+from agents.studies.controls import controls_of
 from agents.studies.grid import cells_of
-from agents.studies.jobs import RUNS, Progress, Runner, running
+from agents.studies.jobs import RUNS, Progress, running
+from agents.studies.report import Report
 from agents.studies.respelling import adopt_stored_folders
-from agents.studies.statistics import Bounds, summarize
 from agents.studies.stopping import stoppable
-from comm_envs.registry import make_batch
+from agents.studies.sweep_result import SweepResult
+from agents.studies.sweep_tables import results_of
+from comm_envs.core.options import fold_keys
+from comm_envs.errors import whole_number
+from comm_envs.evaluation.episodes import MAX_EPISODES
 
 RESULTS, SUMMARY = "results.csv", "summary.csv"
-_SHARE = (0.0, 1.0)
 
 
-class SweepResult(NamedTuple):
-    rows: list[dict[str, Any]]
-    """One for each run."""
-    summary: list[dict[str, Any]]
-    """One for each cell and metric."""
-    failures: dict[str, str]
+class _Plan(NamedTuple):
+    cells: list[Cell]
+    controls: dict[Cell, Cell]
+    final_test: FinalTest
 
 
 def sweep(
@@ -33,52 +35,50 @@ def sweep(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    figure_format: str = "png",
 ) -> SweepResult:
-    """Run a TOML file's grid, or a dict's, into `out`. Runs that are already there are kept."""
+    """Run a grid of settings times seeds, and write its tables and its report.
+
+    Args:
+        plan: The path of a sweep file, or a dict with the same keys.
+        out: The folder for the results. Runs that are already there are kept, so a second call
+            only reads a finished sweep.
+        jobs: The number of local worker processes. The default is one for each core.
+        scheduler: The address of a Dask cluster to run on instead.
+        progress: Is called with the number of runs done, and their total.
+        figure_format: With `"pdf"` or `"svg"`, every figure is saved in that format too.
+    """
+    report = Report(f"Sweep: {Path(out).absolute().name}", figure_format)
     with stoppable() as stop:
-        cells = _planned(plan)
-        with running(Path(out), jobs, scheduler, stop, progress) as runner:
+        cells, controls, final_test = _planned(plan)
+        with running(Path(out), jobs, scheduler, stop, progress, final_test) as runner:
             adopt_stored_folders(cells, runner.out / RUNS)
             pending = runner.pending(jobs_of(cells))
             try:
                 runner.complete(pending)
             finally:
                 with stop.deferred():
-                    result = _write_tables(cells, runner)
+                    result = SweepResult._of(results_of(cells, controls, runner), runner.failures)
+                    tables = {RESULTS: table_text(result.rows), SUMMARY: table_text(result.summary)}
+                    write_files(runner.out, tables)
+            from agents.studies.sweep_report import describe
+
+            describe(report, result)
+            with stop.deferred():
+                report.write(runner.out)
     return result
 
 
-def _planned(plan: PathLike | Mapping[str, Any]) -> list[Cell]:
-    if isinstance(plan, Mapping):
-        return cells_of(plan)
-    content = read_toml(Path(plan))
-    with blaming(Path(plan)):
-        return cells_of(content)
-
-
-def _write_tables(cells: Sequence[Cell], runner: Runner) -> SweepResult:
-    rows, summary = [], []
-    for cell in cells:
-        rows += (own := cell.rows(runner))
-        if done := [row for row in own if not row["error"]]:
-            # The stored spec, since a cell that an older version began may have another budget.
-            spec = read_spec(runner.folder(done[0]["run"]))
-            summary += [
-                cell.labels
-                | {"metric": metric, "runs": len(done)}
-                | summarize([row[metric] for row in done], bounds)
-                for metric, bounds in _metrics(spec).items()
-            ]
-    write_files(runner.out, {RESULTS: table_text(rows), SUMMARY: table_text(summary)})
-    return SweepResult(rows, summary, runner.failures)
-
-
-def _metrics(spec: RunSpec) -> dict[str, Bounds]:
-    score = make_batch(spec.env, 1, **spec.options).score_range()
-    return {
-        "solved": _SHARE,
-        "generations_run": (1, spec.generations),
-        "test_score": score,
-        "test_solved": _SHARE,
-        "deafened_score": score,
-    }
+def _planned(plan: PathLike | Mapping[str, Any]) -> _Plan:
+    if not isinstance(plan, Mapping):
+        content = read_toml(Path(plan))
+        with blaming(Path(plan)):
+            return _planned(content)
+    request = fold_keys(plan)
+    episodes = whole_number(
+        "test_episodes", request.pop("test_episodes", TEST_EPISODES), 2, MAX_EPISODES
+    )
+    control = request.pop("control", None)
+    cells = cells_of(request)
+    controls = {} if control is None else controls_of(cells, control)
+    return _Plan(cells, controls, FinalTest(episodes, is_thorough=True))

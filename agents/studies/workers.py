@@ -13,7 +13,7 @@ from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from agents.runs import folder as stored
-from agents.runs.run import Run
+from agents.runs.run import USUAL_TEST, FinalTest, Run
 from agents.runs.spec import RunSpec
 from agents.studies.shipping import adopt_game, packed_game
 from agents.studies.stopping import Stop, children_deaf_to_ctrl_c, end_with
@@ -35,7 +35,9 @@ def _failure(error: Exception) -> Result:
     return Result({}, error=f"{type(error).__name__}: {error}")
 
 
-def perform(spec: RunSpec, is_cancelled: Callable[[], bool] = lambda: False) -> Result:
+def perform(
+    spec: RunSpec, test: FinalTest, is_cancelled: Callable[[], bool] = lambda: False
+) -> Result:
     """A whole run in memory, as the files of its folder."""
     started = time.thread_time()
     try:
@@ -46,24 +48,25 @@ def perform(spec: RunSpec, is_cancelled: Callable[[], bool] = lambda: False) -> 
                     return Result({}, error="cancelled")
                 run.step()
             files = {stored.CONFIG: stored.config_text(spec), **stored.progress_files(run)}
-            summary = run.summary()
+            summary = run.summary(test)
     except Exception as error:  # one run's failure must not cost the others
         return _failure(error)
     return Result(files, time.thread_time() - started, summary=summary)
 
 
 def _perform_elsewhere(
-    spec: RunSpec, game: bytes, is_cancelled: Callable[[], bool] = lambda: False
+    spec: RunSpec, test: FinalTest, game: bytes, is_cancelled: Callable[[], bool] = lambda: False
 ) -> Result:
     try:
         adopt_game(spec.env, game)
     except Exception as error:
         return _failure(error)
-    return perform(spec, is_cancelled)
+    return perform(spec, test, is_cancelled)
 
 
 class Workers:
     def __init__(self) -> None:
+        self.final_test = USUAL_TEST
         self._pack = functools.cache(packed_game)
 
     def _packed(self, spec: RunSpec) -> bytes:
@@ -91,7 +94,7 @@ class _ThisProcess(Workers):
 
     def results(self, specs: Mapping[str, RunSpec]) -> Iterator[tuple[str, Result]]:
         for name, spec in specs.items():
-            result = perform(spec, lambda: self._stop.is_asked)
+            result = perform(spec, self.final_test, lambda: self._stop.is_asked)
             self._stop.check()
             yield name, result
 
@@ -109,7 +112,9 @@ class _LocalProcesses(Workers):
                     self._count, initializer=end_with, initargs=(os.getpid(),), env=_ONE_THREAD
                 )
             with children_deaf_to_ctrl_c():
-                return self._pool.submit(_perform_elsewhere, spec, self._packed(spec))
+                return self._pool.submit(
+                    _perform_elsewhere, spec, self.final_test, self._packed(spec)
+                )
 
     def results(self, specs: Mapping[str, RunSpec]) -> Iterator[tuple[str, Result]]:
         waiting = iter(specs.items())
@@ -136,13 +141,13 @@ class _LocalProcesses(Workers):
             self._pool.shutdown(kill_workers=True)
 
 
-def _perform_on_cluster(spec: RunSpec, game: bytes) -> Result:
+def _perform_on_cluster(spec: RunSpec, test: FinalTest, game: bytes) -> Result:
     """Dask only marks a running task as cancelled, so the run has to look for that mark."""
     from distributed import get_worker
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
-    return _perform_elsewhere(spec, game, lambda: task.state == "cancelled")
+    return _perform_elsewhere(spec, test, game, lambda: task.state == "cancelled")
 
 
 class _Cluster(Workers):
@@ -166,7 +171,9 @@ class _Cluster(Workers):
         from distributed import as_completed
 
         names = {
-            self._client.submit(_perform_on_cluster, spec, self._packed(spec), pure=False): name
+            self._client.submit(
+                _perform_on_cluster, spec, self.final_test, self._packed(spec), pure=False
+            ): name
             for name, spec in specs.items()
         }
         for future in as_completed(list(names)):

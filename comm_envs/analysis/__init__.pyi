@@ -24,11 +24,11 @@ from .language import Picture as Picture
 from .language import noise_curve as noise_curve
 from .language import team_corpus as team_corpus
 from .listening import positive_listening as positive_listening
+from .network_plots import plot_network as plot_network
 from .plots import plot_clusters as plot_clusters
 from .plots import plot_conditions as plot_conditions
 from .plots import plot_constellation as plot_constellation
 from .plots import plot_fitness as plot_fitness
-from .plots import plot_network as plot_network
 from .plots import plot_noise_curve as plot_noise_curve
 from .plots import plot_responses as plot_responses
 from .plots import plot_signals as plot_signals

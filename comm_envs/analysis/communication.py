@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from comm_envs.analysis.compositionality import measures_of
-from comm_envs.analysis.language import language_of
+from comm_envs.analysis.language import Language, language_of
 from comm_envs.analysis.listening import listening_in
 from comm_envs.analysis.speakers import speaker_measures, utterances
 from comm_envs.analysis.transcripts import Transcript
@@ -12,6 +12,7 @@ from comm_envs.core.policy import PolicyLike
 from comm_envs.errors import UsageError, whole_number
 from comm_envs.evaluation.episodes import MAX_EPISODES
 from comm_envs.evaluation.opponents import FRESH_OPPONENTS
+from comm_envs.evaluation.report import Evaluation
 from comm_envs.evaluation.scores import evaluate
 from comm_envs.registry import make_batch
 
@@ -24,7 +25,7 @@ def measure(
     episodes: int = 1000,
     fresh_opponents: int = FRESH_OPPONENTS,
     **options: Any,
-) -> dict[str, Any]:
+) -> Evaluation:
     """The report of `evaluate`, with the `measures` of the language and what the game adds.
 
     `measures` describes the first role whose meanings the game declares, and `speakers` each one.
@@ -38,14 +39,30 @@ def measure(
             f"{MAX_STEPS // steps:,} of these episodes"
         )
     language = language_of(game, policy)
-    transcript = Transcript(game, policy, min(language.episodes_to_record(episodes), MAX_EPISODES))
+    transcript = transcript_for(language, episodes)  # first, since it may be refused
     report = evaluate(env_id, policy, episodes, fresh_opponents=fresh_opponents, **options)
+    add_measures(report, language, transcript)
+    if language.noise_option:
+        report["noise_curve"] = language.noise_curve(language.noise_levels, language.noise_episodes)
+    report.corpus = language.corpus
+    if system := language.system():
+        report.signals = system[0]
+    return report
+
+
+def transcript_for(language: Language, episodes: int) -> Transcript:
+    count = min(language.episodes_to_record(episodes), MAX_EPISODES)
+    return Transcript(language.game, language.policy, count)
+
+
+def add_measures(report: dict[str, Any], language: Language, transcript: Transcript) -> None:
     report["speakers"] = {
         role: _without_nan(speaker_measures(utterances(transcript, role, language.speaks_by_step)))
         for role in transcript.meanings
     }
     first: dict[str, Any] = next(iter(report["speakers"].values()), {})
     report["measures"] = {"positive_listening": listening_in(transcript), **first}
+    report["measures_backend"] = language.game.backend
     if corpus := language.corpus:
         report["corpus"] = measures_of(corpus)
         values = {name: figures["value"] for name, figures in report["corpus"].items()}
@@ -54,10 +71,7 @@ def measure(
         if first.get("mutual_information") == 0:  # there is no code to describe
             values = dict.fromkeys(values)
         report["measures"] |= values
-    if language.noise_option:
-        report["noise_curve"] = language.noise_curve(language.noise_levels, language.noise_episodes)
     language.extend(report, transcript)
-    return report
 
 
 def _without_nan(found: dict[str, float]) -> dict[str, float | None]:

@@ -10,6 +10,7 @@ from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError
 
 NOTHING = -1
+CORPUS_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson")
 _MOST_PADDED = 200_000_000  # symbols, once every message is as long as the longest
 
 

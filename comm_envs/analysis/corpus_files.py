@@ -15,7 +15,6 @@ from comm_envs.core.attachments import MAX_ARRAY_FILE_BYTES
 from comm_envs.errors import UsageError, unknown
 from comm_envs.objects.tables import TEXT_SUFFIXES, Table, naming, read_text_table
 
-CORPUS_SUFFIXES = (*TEXT_SUFFIXES, ".jsonl", ".ndjson")
 _MESSAGE_COLUMN = re.compile(r"messages?|(message|symbol)[ _]?\d+", re.IGNORECASE)
 _KEYS = ("meaning", "message", "frequency")
 _WHOLE_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})")

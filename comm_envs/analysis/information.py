@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from comm_envs.analysis.checks import as_rows, is_symbolic, same_length
 from comm_envs.core.arrays import Array
 
-_MOST_GROUPS = 4096
+_MOST_GROUPS, _MOST_GROUPS_ON_A_LINE = 4096, 32
 _MOST_GROUPED_FEATURES = 32
 _BINS = 16
 _MOST_ONE_HOT = 1024
@@ -110,13 +110,18 @@ def _one_hot(rows: Array) -> Array:
 
 
 def _grouped(rows: Array, kinds: int, rng: np.random.Generator) -> Array:
-    from sklearn.cluster import KMeans
-
     if rows.shape[1] > _MOST_GROUPED_FEATURES:
         directions = rng.standard_normal((rows.shape[1], _MOST_GROUPED_FEATURES))
         rows = rows @ (directions / math.sqrt(rows.shape[1]))
     groups = min(4 * kinds, max(kinds, 256), _MOST_GROUPS, max(len(rows) // 2, 1))
     sample = np.unique(rng.permutation(rows)[: max(10_000, 8 * groups)], axis=0)
+    groups = min(groups, len(sample))
+    if rows.shape[1] == 1 and groups <= _MOST_GROUPS_ON_A_LINE:
+        from scipy.cluster.vq import kmeans2, vq  # scikit-learn would take a second to load
+
+        return vq(rows, kmeans2(sample, groups, 30, minit="++", rng=rng)[0])[0].astype(np.int64)
+    from sklearn.cluster import KMeans
+
     seed = int(rng.integers(2**31))
-    means = KMeans(min(groups, len(sample)), n_init=1, max_iter=30, random_state=seed).fit(sample)
+    means = KMeans(groups, n_init=1, max_iter=30, random_state=seed).fit(sample)
     return means.predict(rows).astype(np.int64)

@@ -11,13 +11,13 @@ from comm_envs.analysis.transcripts import Transcript
 from comm_envs.core.arrays import Array
 from comm_envs.core.batch import BatchEnv
 from comm_envs.core.policy import PolicyLike
+from comm_envs.core.tables import Rows
 from comm_envs.errors import UsageError
 from comm_envs.evaluation.episodes import count_cases, play_like
+from comm_envs.evaluation.intervals import score_interval, two_levels
 from comm_envs.registry import make_batch, resolved
 
 _CORPUS_EPISODES = 2000
-
-Rows = list[dict[str, Any]]
 
 
 class Picture(NamedTuple):
@@ -86,13 +86,24 @@ class Language:
         """The [concepts, samples] that teams are clustered by, and the name of their setting."""
         return None
 
-    def noise_curve(self, sigmas: Sequence[float], episodes: int) -> dict[str, list[float]]:
-        """The score at each `sigma` of the game's noise."""
-        game, scores = self.game, []
+    def noise_curve(self, sigmas: Sequence[float], episodes: int) -> dict[str, Any]:
+        """Give the score at each `sigma` of the game's noise, from `low` to `high` at 95%."""
+        game, estimates = self.game, []
         for sigma in sigmas:
             noisy = type(game)(game.config.replace(**{str(self.noise_option): sigma}), 1)
-            scores.append(float(play_like(noisy, self.policy, episodes).scores.mean()))
-        return {"sigma": list(sigmas), game.score_name: scores}
+            scores = play_like(noisy, self.policy, episodes).scores
+            estimates.append(
+                score_interval(scores, game.score_range(), two_levels(scores)).as_dict()
+            )
+        columns = {game.score_name: "mean", "low": "low", "high": "high"}
+        return (
+            {"sigma": list(sigmas)}
+            | {name: [each[part] for each in estimates] for name, part in columns.items()}
+            | {
+                "chance": [game.chance()] * len(estimates),
+                "backend": [game.backend] * len(estimates),
+            }
+        )
 
 
 def language_of(game: BatchEnv, policy: PolicyLike) -> Language:
@@ -105,7 +116,7 @@ def noise_curve(
     sigmas: Sequence[float] | None = None,
     episodes: int | None = None,
     **options: Any,
-) -> dict[str, list[float]]:
+) -> dict[str, Any]:
     """A policy's score at each `sigma` of channel noise, and the `ideal` one where known."""
     language = language_of(make_batch(env_id, 1, **options), policy)
     if language.noise_option is None:

@@ -1,6 +1,6 @@
 """Plots for languages of symbols. Each draws on `ax`, or on a new figure, and returns the axes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from comm_envs.analysis.compositionality import lengths_by_frequency, position_information
 from comm_envs.analysis.corpus import NOTHING, Corpus, symbol_messages
 from comm_envs.analysis.language import Picture
-from comm_envs.analysis.plots import axes_for
+from comm_envs.analysis.plots import axes_for, held_by
+from comm_envs.errors import UsageError
 
 _BLOCK_ROWS, _MOST_CELLS_ACROSS = 25, 48
 _MOST_POSITIONS, _MOST_ATTRIBUTES, _LONGEST_TEXT = 30, 8, 12
@@ -34,10 +35,21 @@ def _table_layout(meanings: Sequence[Sequence[Any]], positions: int) -> tuple[li
     return widths, max(1, min(fitting, -(-len(meanings) // _BLOCK_ROWS)))
 
 
+def _spread(meanings: Any, messages: Any, attributes: Any) -> tuple[Any, Any, Any]:
+    """The three arguments of a plot, of which the first may be a report or a corpus."""
+    if isinstance(corpus := held_by(meanings, "corpus"), Corpus):
+        return corpus.written_meanings(), corpus.messages, attributes or corpus.attributes
+    return meanings, messages, attributes
+
+
 def plot_messages(
-    meanings: Any, messages: Any, attributes: Sequence[str] | None = None, ax: Axes | None = None
+    meanings: Any,
+    messages: Any = None,
+    attributes: Sequence[str] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """A table of the first rows: each meaning beside its message, with a color for each symbol."""
+    meanings, messages, attributes = _spread(meanings, messages, attributes)
     ax, said = axes_for(ax), symbol_messages(messages)
     rows = np.asarray(meanings, object).reshape(len(said), -1).tolist()
     symbols = said.symbols[:, :_MOST_POSITIONS]
@@ -79,9 +91,13 @@ def _heat_map(ax: Axes, values: Any, label: str, low: float | None, high: float 
 
 
 def plot_positions(
-    meanings: Any, messages: Any, attributes: Sequence[str] | None = None, ax: Axes | None = None
+    meanings: Any,
+    messages: Any = None,
+    attributes: Sequence[str] | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """A heat map of the share of each attribute's entropy that each position tells."""
+    meanings, messages, attributes = _spread(meanings, messages, attributes)
     ax, shares = axes_for(ax, xlabel="position"), position_information(meanings, messages)
     _heat_map(ax, shares, "share of the attribute told", 0, 1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -108,6 +124,8 @@ def plot_lengths(
     messages: Any, frequencies: ArrayLike | None = None, ax: Axes | None = None
 ) -> Axes:
     """Each distinct message's length against its share of all use."""
+    if isinstance(corpus := held_by(messages, "corpus"), Corpus):
+        messages, frequencies = corpus.messages, corpus.frequencies
     ax = axes_for(ax, xlabel="frequency of the message", ylabel="length", xscale="log")
     lengths, shares = lengths_by_frequency(messages, frequencies)
     points = np.unique(np.column_stack([shares, lengths])[shares > 0], axis=0)
@@ -122,9 +140,14 @@ def plot_lengths(
 
 
 def plot_cross_play(
-    scores: ArrayLike, names: Sequence[str] | None = None, ax: Axes | None = None
+    scores: Any, names: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
     """The result of `cross_play`."""
+    if isinstance(scores, Mapping):
+        rows = {name: own["cross_play"] for name, own in scores.items() if "cross_play" in own}
+        if not rows:
+            raise UsageError("this analysis has no cross-play, which takes two teams of one game")
+        scores, names = [list(row.values()) for row in rows.values()], names or list(rows)
     ax, values = axes_for(ax, xlabel="listener from", ylabel="speaker from"), np.asarray(scores)
     _heat_map(ax, values, "score", min(0, values.min()), None)
     labels = [name[-28:].replace("$", r"\$") for name in names or map(str, range(len(values)))]

@@ -21,6 +21,7 @@ from comm_envs.evaluation.intervals import (
 )
 from comm_envs.evaluation.interventions import conditions_of, idle_kinds
 from comm_envs.evaluation.opponents import FRESH_OPPONENTS, against_opponents
+from comm_envs.evaluation.report import Evaluation
 from comm_envs.registry import make_reference
 
 _EPISODES_TO_SEE_LUCK = 200
@@ -35,7 +36,7 @@ def evaluate(
     progress: Callable[[int, int], None] | None = None,
     fresh_opponents: int = FRESH_OPPONENTS,
     **options: Any,
-) -> dict[str, Any]:
+) -> Evaluation:
     """A JSON-ready report of a policy's test scores, intact and under each intervention.
 
     Each condition has its `score`, its share `solved` and its `loss`, the paired drop from the
@@ -89,7 +90,7 @@ def evaluate(
     if True in outcomes:
         report["held_out"] = _summarize(env, policies["intact"], outcomes[True], held_out=True)
         report[f"held_out_{env.score_name}"] = report["held_out"][env.score_name]
-    return report
+    return Evaluation(report)
 
 
 def _cases(env: BatchEnv, held_out: bool) -> dict[str, Array]:

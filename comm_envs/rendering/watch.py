@@ -1,7 +1,9 @@
 """Watching a policy play, in a window or as a video file."""
 
+import base64
 import itertools
 import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ from comm_envs.rendering.video import write_video
 from comm_envs.rendering.viewer import HEADLESS_DRIVERS, Viewer, show, viewer_for
 
 MAX_GIF_FRAMES = 3000  # programs that open a GIF often hold every frame in memory
+_MOST_INLINE_FRAMES = 500
 _CASES_IN_A_FILE = 10
 _LARGE_PRIME = 1_000_003
 KEYS = "space pause · → step · ↑↓ speed · N next · Q quit"
@@ -39,18 +42,69 @@ def watch(
     """
     env = make_reference(env_id, 1, **options)
     viewer = viewer_for(env)
-    whole_number("the seed", seed, 0, MAX_SEED)
-    if episodes is not None:
-        whole_number("episodes", episodes, 1, 10_000)
     if out is None:
-        numbers = itertools.count() if episodes is None else range(episodes)
-        _in_window((_episode(env, policy, viewer, seed, number) for number in numbers), viewer.fps)
+        _in_window(_episodes(env, policy, viewer, seed, episodes), viewer.fps)
     else:
-        episodes = episodes or min(_CASES_IN_A_FILE, count_cases(env.test_starts()))
+        episodes = _episodes_in_a_file(env) if episodes is None else episodes
+        plays = _episodes(env, policy, viewer, seed, episodes)
         _check_length(Path(out), episodes, env, viewer.fps)
-        plays = (_episode(env, policy, viewer, seed, number) for number in range(episodes))
-        frames = (canvas.pixels() for play in plays for canvas in play)
-        write_video(Path(out), frames, viewer.fps)
+        write_video(Path(out), (canvas.pixels() for play in plays for canvas in play), viewer.fps)
+
+
+class Video:
+    """A clip that plays inline in a notebook.
+
+    Attributes:
+        data: The bytes of an MP4 file.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    def __repr__(self) -> str:
+        return f"<Video: {len(self.data) / 1000:,.0f} kB of MP4>"
+
+    def _repr_html_(self) -> str:
+        source = f"data:video/mp4;base64,{base64.b64encode(self.data).decode()}"
+        return (
+            f'<video src="{source}" controls autoplay loop muted style="max-width: 100%"></video>'
+        )
+
+
+def video(
+    env_id: str, policy: PolicyLike, episodes: int | None = None, seed: int = 0, **options: Any
+) -> Video:
+    """Film test episodes for a notebook. The clip ends after 500 frames.
+
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        episodes: How many episodes to show. The default is one, or up to 10 concepts.
+        seed: Picks the episodes.
+        **options: The game's options.
+    """
+    env = make_reference(env_id, 1, **options)
+    viewer, episodes = viewer_for(env), _episodes_in_a_file(env) if episodes is None else episodes
+    plays = _episodes(env, policy, viewer, seed, episodes)
+    frames = (canvas.pixels() for play in plays for canvas in play)
+    with tempfile.TemporaryDirectory() as folder:
+        clip = Path(folder, "clip.mp4")
+        write_video(clip, itertools.islice(frames, _MOST_INLINE_FRAMES), viewer.fps)
+        return Video(clip.read_bytes())
+
+
+def _episodes_in_a_file(env: BatchEnv) -> int:
+    return min(_CASES_IN_A_FILE, count_cases(env.test_starts()))
+
+
+def _episodes(
+    env: BatchEnv, policy: PolicyLike, viewer: Viewer, seed: int, count: int | None
+) -> Iterator[Iterator[Canvas]]:
+    whole_number("the seed", seed, 0, MAX_SEED)
+    numbers = (
+        itertools.count() if count is None else range(whole_number("episodes", count, 1, 10_000))
+    )
+    return (_episode(env, policy, viewer, seed, number) for number in numbers)
 
 
 def _check_length(out: Path, episodes: int, env: BatchEnv, fps: int) -> None:
@@ -88,7 +142,9 @@ def _in_window(plays: Iterator[Iterator[Canvas]], fps: int) -> None:
     pygame.display.init()
     try:
         if pygame.display.get_driver() in HEADLESS_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
-            raise UsageError("there is no display; write a .gif or .mp4 file with --out")
+            raise UsageError(
+                "there is no display; write a .gif or .mp4 file with --out, or use comm_envs.video"
+            )
         controls = Controls(fps)
         for play in plays:
             for canvas in play:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from agents.papers.signaling.experiments import SETTINGS
 from agents.papers.signaling.results import name
@@ -20,7 +21,7 @@ def signals_of(team: Team) -> Array:
     return analysis.concept_signals(team.env_id, team, **team.options)[..., 0]
 
 
-def convergence(rows: list[dict[str, Any]]) -> bytes:
+def convergence(rows: list[dict[str, Any]]) -> Figure:
     def draw(ax: Any) -> None:
         for index, setting in enumerate(SETTINGS):
             own = [row for row in rows if row["setting"] == name(setting)]
@@ -38,7 +39,7 @@ def convergence(rows: list[dict[str, Any]]) -> bytes:
     return picture(draw, (8.6, 4.4))
 
 
-def trends(cells: dict[str, list[Path]]) -> bytes:
+def trends(cells: dict[str, list[Path]]) -> Figure:
     def draw(axes: Any) -> None:
         for ax, (title, runs) in zip(axes, cells.items(), strict=True):
             curves = [read_history(run)["champion_fitness"] for run in runs]
@@ -62,7 +63,7 @@ def champions(run_folder: Path) -> list[tuple[str, Array]]:
     return found
 
 
-def stages(steps: Sequence[tuple[str, Array]]) -> bytes:
+def stages(steps: Sequence[tuple[str, Array]]) -> Figure:
     """Signals above their constellations."""
 
     def draw(axes: Any) -> None:

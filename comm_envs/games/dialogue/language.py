@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from comm_envs.analysis.information import mutual_information
-from comm_envs.analysis.language import Language, Picture, Rows
+from comm_envs.analysis.language import Language, Picture
 from comm_envs.analysis.symbol_plots import plot_shares
 from comm_envs.analysis.transcripts import Transcript
 from comm_envs.core.arrays import Array, Mask
+from comm_envs.core.tables import Rows
 from comm_envs.games.dialogue.bounds import one_way_ceiling
 from comm_envs.games.dialogue.config import DialogueConfig
 

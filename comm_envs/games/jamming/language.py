@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from comm_envs.analysis.distances import minimum_distance
 from comm_envs.analysis.language import Picture
-from comm_envs.analysis.plots import axes_for
+from comm_envs.analysis.plots import axes_for, side_legend
 from comm_envs.analysis.transcripts import Transcript
 from comm_envs.core.arrays import Array
 from comm_envs.games.jamming.attack import breaking_budgets
@@ -33,7 +33,7 @@ def plot_budgets(curves: Mapping[str, Array], config: JammedConfig, ax: Axes | N
     ax.axvline(config.jam_budget, color="0.4", ls=":", label="the game's budget")
     for name, breaking in curves.items():
         ax.plot(budgets, (np.ravel(breaking) > budgets[:, None]).mean(1), label=name)
-    ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    side_legend(ax)
     return ax
 
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from comm_envs import analysis
-from comm_envs.analysis.language import Language, Picture, Rows
+from comm_envs.analysis.language import Language, Picture
 from comm_envs.analysis.transcripts import Transcript
 from comm_envs.core.arrays import Array
 from comm_envs.core.batch import BatchEnv
 from comm_envs.core.policy import PolicyLike
+from comm_envs.core.tables import Rows
 from comm_envs.evaluation.interventions import SPEECH_LEVELS
 from comm_envs.games.navigation.actions import speech_levels, wheel_speeds
 from comm_envs.games.navigation.config import LEFT, QUADRANTS, RIGHT, NavigationConfig
@@ -21,6 +22,7 @@ SITUATIONS = (
 )  # fmt: skip
 _RECORDED_ROBOT_STEPS = 160_000
 _MATTERS = "matters"
+_PANELS = (("speed", "on a target"), ("turn", "searching"), ("speed", "searching"))
 
 
 class RobotLanguage(Language):
@@ -35,8 +37,10 @@ class RobotLanguage(Language):
 
     def extend(self, report: dict[str, Any], transcript: Transcript) -> None:
         speech, situations = _speech_and_situations(transcript)
-        signals = signal_rows(self.game, self.policy, transcript)
-        report["measures"]["signals_that_matter"] = count_mattering(signals)
+        signals = _signal_rows(self.game, self.policy, speech, situations)
+        report["measures"]["signals_that_matter"] = sum(
+            row["verdict"] == _MATTERS for row in signals
+        )
         report["lexicon"] = {
             "signals": signals,
             "says": _says(speech[..., 0], situations),
@@ -44,17 +48,22 @@ class RobotLanguage(Language):
         }
 
     def pictures(self, report: Mapping[str, Any]) -> list[Picture]:
-        lexicon = report["lexicon"]
+        listeners = {row["listener"] for row in report["lexicon"]["responses"]}
+        panels = [(quantity, listener) for quantity, listener in _PANELS if listener in listeners]
 
         def draw(axes: Any) -> None:
-            analysis.plot_speech(lexicon["says"], axes[0]).set_title("speaker")
-            panels = (("speed", "on a target"), ("turn", "searching"), ("speed", "searching"))
-            for ax, (quantity, listener) in zip(axes[1:], panels, strict=True):
-                analysis.plot_responses(lexicon["responses"], quantity, listener, ax)
+            first, *others = np.ravel(axes)
+            analysis.plot_speech(report, first).set_title("speaker")
+            for ax, (quantity, listener) in zip(others, panels, strict=True):
+                analysis.plot_responses(report, quantity, listener, ax)
                 ax.set_title(f"listener {listener}")
 
-        caption = "What is said in each situation, and what a listener does on hearing one level."
-        return [Picture("lexicon", caption, draw, (10, 6.4), (2, 2))]
+        caption = (
+            "What is said in each situation, and what a listener does on hearing one level "
+            f"({self.game.backend} physics)."
+        )
+        rows, columns = (2, 2) if len(panels) == len(_PANELS) else (1, 1 + len(panels))
+        return [Picture("lexicon", caption, draw, (5 * columns, 3.2 * rows), (rows, columns))]
 
     def tables(self, report: Mapping[str, Any]) -> dict[str, Rows]:
         return report["lexicon"]
@@ -69,10 +78,8 @@ def _speech_and_situations(transcript: Transcript) -> tuple[Array, Array]:
     return np.ones_like(speech) if env.config.beacon else speech, situations
 
 
-def signal_rows(game: BatchEnv, policy: PolicyLike, transcript: Transcript | None = None) -> Rows:
+def _signal_rows(game: BatchEnv, policy: PolicyLike, speech: Array, situations: Array) -> Rows:
     """Each group of what a team says: when it is said, and whether its loss costs fitness."""
-    episodes = RobotLanguage(game, policy).episodes_to_record(1000)
-    speech, situations = _speech_and_situations(transcript or Transcript(game, policy, episodes))
     said, situations = speech[situations >= 0], situations[situations >= 0]
     centers = group_centers(said)
     groups, signals, rows = groups_of(said, centers), {}, []
@@ -94,10 +101,6 @@ def signal_rows(game: BatchEnv, policy: PolicyLike, transcript: Transcript | Non
             row["physics"] = "compiled"
         rows.append(row)
     return rows
-
-
-def count_mattering(rows: Rows) -> int:
-    return sum(row["verdict"] == _MATTERS for row in rows)
 
 
 def _says(speech: Array, situations: Array) -> Rows:

@@ -51,7 +51,13 @@ def group_centers(said: Array) -> Array:
 
 
 def groups_of(said: Array, centers: Array) -> Array:
-    return ((said[..., None, :] - centers) ** 2).sum(-1).argmin(-1)
+    """The nearest center for each of [..., channels] speech."""
+    groups, least = np.zeros_like(said[..., 0], np.int8), np.full_like(said[..., 0], np.inf)
+    for group, center in enumerate(centers.astype(said.dtype)):
+        distances = ((said - center) ** 2).sum(-1)
+        groups = np.where(distances < least, np.int8(group), groups)
+        least = np.minimum(distances, least)
+    return groups
 
 
 class _Rephrased(MixedPolicy):

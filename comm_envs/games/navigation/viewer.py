@@ -17,7 +17,6 @@ from comm_envs.rendering.canvas import (
     MUTED,
     PANEL,
     PAPER,
-    RULE,
     SERIES,
     Canvas,
     Color,
@@ -27,7 +26,8 @@ from comm_envs.rendering.viewer import Viewer
 
 _MARGIN, _SIDE = 16, 528  # of the arena, in pixels
 _PANEL_LEFT, _PANEL_RIGHT = 564, 784
-_TRAIL = 60
+# A trail that does not fade and curves that do not scroll change few pixels, and keep a GIF small.
+_TRAIL, _CURVE_STEPS = 40, 200
 _LISTED = 4  # robots whose past speech the panel has room for
 _AUDIBLE = 0.05
 
@@ -50,11 +50,13 @@ class NavigationViewer(Viewer):
         if self.steps == 0:
             self._targets = batch.targets[world].astype(float)
             self._trail: deque[Array] = deque(maxlen=_TRAIL)
-            self._speech: deque[Array] = deque(maxlen=_TRAIL)
+            self._speech: list[Array] = []
         self._robots = batch.robots[world].astype(float)
         self._sonar = batch.observations["robot"][world][:, SONAR]
         self._heard_from = batch.channel_routes()["robot.heard"][world].copy()
         self._trail.append(self._robots[:, :2])
+        if len(self._speech) > _CURVE_STEPS:
+            self._speech.clear()
         self._speech.append(batch.speeches[world].astype(float))
 
     @property
@@ -71,12 +73,11 @@ class NavigationViewer(Viewer):
         counts = self._draw_targets(canvas)
         trails = self._pixels(np.array(self._trail))
         for age in range(1, len(trails)):
-            fade = 0.92 - 0.5 * (age + _TRAIL - len(trails)) / _TRAIL
             for robot, (start, end) in enumerate(
                 zip(*trails[age - 1 : age + 1].tolist(), strict=True)
             ):
                 if start != end:
-                    canvas.line(start, end, blend(_color(robot), PANEL, fade), 2)
+                    canvas.line(start, end, blend(_color(robot), PANEL, 0.67), 2)
         self._draw_obstacles(canvas)
         self._draw_sonar(canvas)
         self._draw_hearing(canvas)
@@ -111,7 +112,7 @@ class NavigationViewer(Viewer):
             canvas.disc(end, size, MUTED)
 
     def _draw_sonar(self, canvas: Canvas) -> None:
-        """Both rays of a pair are drawn as long as the one value that they give."""
+        """Both rays of a pair are drawn as long as the one value that they give, if it is not 0."""
         config = self.config
         angles = self._robots[:, 2, None] + np.radians(SONAR_ANGLES).ravel()
         rays = np.stack([np.cos(angles), np.sin(angles)], axis=-1)
@@ -123,7 +124,8 @@ class NavigationViewer(Viewer):
                 self._pixels(center + rays[robot] * reach[robot, :, None]),
             )
             for end, value in zip(ends.tolist(), values[robot], strict=True):
-                canvas.line(start, end, blend(MUTED, PANEL, 0.35 if value > 0 else 0.84))
+                if value > 0:
+                    canvas.line(start, end, blend(MUTED, PANEL, 0.5))
 
     def _draw_hearing(self, canvas: Canvas) -> None:
         """An arrow from each speaker to those who hear it, as heavy as the speech is loud."""
@@ -177,12 +179,12 @@ class NavigationViewer(Viewer):
         else:
             self._draw_speech_bars(canvas)
         for line, (name, color) in enumerate(
-            (("hears", INK), ("trail", blend(INK, PAPER, 0.6)), ("sonar", RULE))
+            (("hears", INK), ("trail", blend(INK, PAPER, 0.6)), ("sonar", blend(MUTED, PANEL, 0.5)))
         ):
             y = 482 + 24 * line
             canvas.line((left, y), (left + 28, y), color, 1 if name == "sonar" else 2)
             canvas.text(
-                {"hears": "speaker to listener"}.get(name, name),
+                {"hears": "speaker to listener", "sonar": "sonar echo"}.get(name, name),
                 (left + 44, y),
                 13,
                 MUTED,
@@ -193,7 +195,8 @@ class NavigationViewer(Viewer):
     def _draw_speech_curves(self, canvas: Canvas) -> None:
         """Each further channel is paler."""
         left, right, speech = _PANEL_LEFT, _PANEL_RIGHT, np.array(self._speech)
-        xs = np.linspace(left + 4, right - 4, _TRAIL)[-len(speech) :]
+        steps = min(self.config.max_cycles, _CURVE_STEPS)
+        xs = np.linspace(left + 4, right - 4, steps + 1)[: len(speech)]
         for robot, now in enumerate(speech[-1]):
             top, color = 150 + 82 * robot, _color(robot)
             canvas.text(f"robot {robot} says", (left, top - 12), 13, color, "midleft", True)

@@ -8,9 +8,10 @@ import numpy as np
 
 from comm_envs import analysis
 from comm_envs.analysis.cases import case_scores, case_speech
-from comm_envs.analysis.language import Language, Picture, Rows
+from comm_envs.analysis.language import Language, Picture
 from comm_envs.analysis.transcripts import Transcript
 from comm_envs.core.arrays import Array
+from comm_envs.core.tables import Rows
 from comm_envs.errors import UsageError
 from comm_envs.games.signaling.config import MAX_CONCEPTS, ChannelConfig
 
@@ -60,7 +61,7 @@ class SignalLanguage(Language):
         if measures["minimum_distance"] is not None and self.config.is_listed:
             measures["dimension"] = analysis.constellation(self._signals).dimension
 
-    def noise_curve(self, sigmas: Sequence[float], episodes: int) -> dict[str, list[float]]:
+    def noise_curve(self, sigmas: Sequence[float], episodes: int) -> dict[str, Any]:
         """There is no `ideal` if it would depend on an episode's candidates, or if the signal for
         a concept varies."""
         self._check_size()
@@ -85,10 +86,10 @@ class SignalLanguage(Language):
             return []  # symbols have the pictures of their corpus
         points = analysis.constellation(self._signals).points
         caption = f"Their constellation, of dimension {points.shape[1]}."
-        return [
-            signals,
-            Picture("constellation", caption, lambda ax: analysis.plot_constellation(points, ax)),
-        ]
+        spread = Picture(
+            "constellation", caption, lambda ax: analysis.plot_constellation(points, ax)
+        )
+        return [signals, spread] if points.size else [signals]
 
     def vocabulary(self) -> tuple[Rows, str] | None:
         config = self.config
