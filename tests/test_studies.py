@@ -65,10 +65,13 @@ def test_a_sweep_gives_the_runs_that_evolve_gives(local, tmp_path):
     agents.evolve(
         SIGNAL, tmp_path, seed=2, generations=150, options=options, settings={"trials": 2}
     )
-    for name in ("champion.json", "history.csv", "summary.json"):
+    for name in ("champion.json", "history.csv"):
         assert (tmp_path / name).read_bytes() == (
             local / "runs" / rows[-1]["run"] / name
         ).read_bytes()
+    alone, swept = agents.read_run(tmp_path), agents.read_run(local / "runs" / rows[-1]["run"])
+    assert alone["test"]["conditions"].items() < swept["test"]["conditions"].items()
+    assert alone | {"test": None} == swept | {"test": None}
 
 
 def test_a_restarted_sweep_runs_only_what_is_missing(local):

@@ -70,7 +70,8 @@ def test_a_sweep_keeps_each_interval_within_its_metric(plan, worst_score, tmp_pa
     summary = agents.sweep(plan | {"generations": 2, "seeds": 2}, tmp_path, jobs=1).summary
     limits = {"solved": SHARE, "test_solved": SHARE, "generations_run": (1, 2)}
     for row in summary:
-        least, most = limits.get(row["metric"], (worst_score, 1))
+        others = (worst_score, 1) if row["metric"].endswith("_score") else (-1, np.inf)
+        least, most = limits.get(row["metric"], others)
         if row["mean_low"] is not None:
             assert least <= row["mean_low"] <= row["mean"] <= row["mean_high"] <= most
     assert sum(row["mean_low"] is not None for row in summary) >= 2

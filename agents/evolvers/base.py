@@ -59,15 +59,18 @@ class CoolingSettings(EvolverSettings):
         return 1 / (1 + age / self.half_life) if self.half_life else 1.0
 
 
-class MutationSettings(CoolingSettings):
+class AidSettings(CoolingSettings):
     linkage: float = option(
         0.0,
-        "The share of mutations that a neuron's hearing weights, or all motors, share",
+        "How strongly a neuron's hearing weights, or the weights into all motors, vary together",
         ge=0,
         le=1,
     )
+    decay: float = option(0.0, "The share by which parameters shrink in a generation", ge=0, le=1)
+
+
+class MutationSettings(AidSettings):
     prune_rate: float = option(0.0, "The share of a copy's parameters that go to 0", ge=0, le=1)
-    decay: float = option(0.0, "The share by which a copy's parameters shrink", ge=0, le=1)
 
 
 class Evolver:

@@ -24,6 +24,7 @@ _AIDS = {  # that the GA and NEAT share
     "prune_rate": 0.006,
     "decay": 0.004,
 }
+_FROM_SCRATCH = {"success_bonus": 0.1, "validate_every": 50, "warm_up": 200, "half_life": 600}
 _DEFAULTS: dict[str, dict[str, Any]] = {
     "ga": _AIDS | {"sigma": 0.7, "mutation_rate": 0.08, "linkage": 0.7},
     "neat": _AIDS | {"linkage": 1.0, "shared_hidden": True, "blend": True},
@@ -38,6 +39,12 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
         "half_life": 400,
     },
     "cmaes": {"hidden": 4, "trials": 32, "population": 128, "sigma": 0.3},
+}
+_ON_TOP: dict[str, dict[str, Any]] = {  # of those, unless a search goes on from a team
+    "es": _FROM_SCRATCH | {"generations": 3400, "tryouts": 4, "tryout_length": 300},
+    "cmaes": _FROM_SCRATCH
+    | {"generations": 5000, "tryouts": 10, "tryout_length": 320, "trials": 16}
+    | {"initial_spread": 0.2, "sigma": 0.25, "linkage": 1.0, "decay": 0.01},
 }
 
 
@@ -72,7 +79,9 @@ class NavigationPreset(Preset):
     config: NavigationConfig
 
     def defaults(self, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
-        return _SHARED | _DEFAULTS.get(algorithm, {})
+        is_refining = str(given.get("start_from")).lower() != "none"
+        on_top = {} if is_refining else _ON_TOP.get(algorithm, {})
+        return _SHARED | _DEFAULTS.get(algorithm, {}) | on_top
 
     def training_defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
         schedule = {"anneal": 22, "updates": 250, "warm_up": 13, "learning_rate": 0.002}

@@ -17,7 +17,6 @@ _WITHOUT_AIDS = {
     "linkage": 0,
     "prune_rate": 0,
     "decay": 0,
-    "mean_rate": 1,
     "blend": False,
     "shared_hidden": False,
 }

@@ -37,9 +37,9 @@ def palette() -> list[int]:
     """Colors that cover what viewers draw. One palette for all frames keeps a GIF small."""
     colors = [PAPER, RULE]
     for color in (INK, MUTED, GOOD, BAD, *SERIES):
-        colors += [blend(color, PANEL, step / 18) for step in range(19)]
+        colors += [blend(color, PANEL, step / 6) for step in range(7)]
     cube = itertools.product((0, 85, 170, 255), repeat=3)
-    return [channel for color in (*colors, *cube) for channel in color][: 3 * 255]
+    return [channel for color in (*colors, *cube) for channel in color]
 
 
 @functools.lru_cache(maxsize=2048)

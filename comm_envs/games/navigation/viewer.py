@@ -94,7 +94,7 @@ class NavigationViewer(Viewer):
         for target in self._targets:
             count = (np.hypot(*(self._robots[:, :2] - target).T) <= config.target_radius).sum()
             color, center = BAD if count > room else GOOD, self._pixels(target)
-            canvas.disc(center, radius, blend(color, PANEL, 0.68 if count >= room else 0.88))
+            canvas.disc(center, radius, blend(color, PANEL, 4 / 6 if count >= room else 5 / 6))
             canvas.disc(center, radius, blend(color, PANEL, 0.3), 2)
             inward = 1 if target[1] > config.arena_size / 2 else -1
             labels.append(
@@ -153,7 +153,7 @@ class NavigationViewer(Viewer):
                 self._speech[-1][robot].max(),
             )
             if said > _AUDIBLE:
-                canvas.disc(center, body * (1.1 + 0.4 * said), blend(color, PANEL, 0.45), 2)
+                canvas.disc(center, body * (1.1 + 0.4 * said), blend(color, PANEL, 0.5), 2)
             canvas.disc(center, body, color)
             facing = np.array([np.cos(heading), -np.sin(heading)])
             canvas.arrow_head(center + facing * body * 0.9, facing, body * 0.48, PAPER)

@@ -7,12 +7,13 @@ from comm_envs.core.arrays import Array
 from comm_envs.games.referential.config import ReferentialConfig
 from comm_envs.games.signaling.game import SignalGame
 from comm_envs.games.signaling.viewer import RECEIVER, SENDER, SignalViewer
-from comm_envs.rendering.canvas import INK, PAPER, Canvas, Color, blend
+from comm_envs.rendering.canvas import INK, MUTED, PANEL, PAPER, Canvas, Color, blend
 
-_LONGEST_ROW = 12
+_LONGEST_ROW, _MOST_SHOWN = 12, 64
 
 
 class ReferentialViewer(SignalViewer):
+    size = (800, 476)
     config: ReferentialConfig
     title, subject = "Referential game", "object"
 
@@ -24,24 +25,31 @@ class ReferentialViewer(SignalViewer):
     def _draw_seen(self, canvas: Canvas, guess_color: Color) -> None:
         table, bounds = self.config.feature_table(), self.config.feature_range
         _draw_features(canvas, table[self._concept], bounds, (SENDER - 54, 204, 108, 84))
-        shown = self._candidates
-        if not len(shown) and self.steps and 0 <= self._guess < len(table):
-            _draw_features(canvas, table[self._guess], bounds, (RECEIVER - 54, 204, 108, 84))
-        if len(shown):
-            # Rows of a few features lie one above the other, and squares side by side.
-            is_row = shown.shape[1] <= _LONGEST_ROW
-            across = -(-len(shown) // 4) if is_row else math.ceil(math.sqrt(1.5 * len(shown)))
-            width, height = 136 / across, 92 / -(-len(shown) // across)
-        for place, features in enumerate(shown):
-            x, y = RECEIVER - 68 + place % across * width, 196 + place // across * height
+        choices = self._candidates if len(self._candidates) else table
+        if self.steps and 0 <= self._guess < len(choices):
+            _draw_features(canvas, choices[self._guess], bounds, (RECEIVER - 54, 204, 108, 84))
+        title = "candidates" if len(self._candidates) else "objects"
+        if len(choices) > _MOST_SHOWN:
+            title = f"the first {_MOST_SHOWN} of {len(choices):,} {title}"
+        canvas.box((16, 332, 768, 128), PANEL)
+        canvas.text(title, (400, 346), 14, MUTED)
+        self._draw_choices(canvas, choices[:_MOST_SHOWN], guess_color)
+
+    def _draw_choices(self, canvas: Canvas, choices: Array, guess_color: Color) -> None:
+        count, features = choices.shape
+        shape = features + 2 if features <= _LONGEST_ROW else 1.7  # a cell's width over its height
+        across = max(range(1, count + 1), key=lambda n: min(752 / n / shape, 96 / -(-count // n)))
+        height = 96 / -(-count // across)
+        width = min(752 / across, max(shape * min(height, 26), 1.7 * height))
+        for place, own in enumerate(choices):
+            x, y = 400 + (place % across - across / 2) * width, 360 + place // across * height
             if self.steps and place == self._guess:
-                canvas.box(
-                    (x, y, width, min(height, 24) if is_row else min(height, width)),
-                    guess_color,
-                    2,
-                    corner=4,
-                )
-            _draw_features(canvas, features, bounds, (x + 4, y + 4, width - 8, height - 8))
+                canvas.box((x, y, width, height), guess_color, 2, corner=4)
+            canvas.text(str(place), (x + 11, y + height / 2), 10, MUTED)
+            room = min(width - 24, 18 * features)
+            tall = min(height - 6, min(room / features, 18) if features <= _LONGEST_ROW else room)
+            rect = x + 20, y + (height - tall) / 2, room, tall
+            _draw_features(canvas, own, self.config.feature_range, rect)
 
 
 def _draw_features(
