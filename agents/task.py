@@ -68,5 +68,10 @@ class Task:
 
 
 def make_task(env_id: str, /, **options: Any) -> Task:
-    """A game with these options, ready to be played by networks."""
+    """Prepare a game for networks. The result's `policy(candidates)` plays many teams at once.
+
+    Args:
+        env_id: The game's id.
+        **options: The game's options.
+    """
     return Task(env_id, options)

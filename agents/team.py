@@ -50,7 +50,19 @@ class _TrainedFile(_TeamFile):
 
 
 class Team(Tabular, DictPolicy):
-    """One network for each role of a game. `policy` is its batched form."""
+    """One network for each role of a game. It acts on PettingZoo's dicts, as a `DictPolicy`.
+
+    Its tables are `roles` and `options`. A notebook shows it with a video.
+
+    Args:
+        env_id: The game's id.
+        networks: A `Network` for each role, by the role's name.
+        options: The game's options.
+        origin: A note of how it was made.
+
+    Attributes:
+        policy: Its batched form.
+    """
 
     def __init__(
         self,
@@ -75,7 +87,11 @@ class Team(Tabular, DictPolicy):
         return Team(self.env_id, self.networks, options, self.origin)
 
     def with_options(self, /, **changes: Any) -> "Team":
-        """The same networks, in a game with other options."""
+        """Give the same networks in a game with other options.
+
+        Args:
+            **changes: The options to change.
+        """
         changes = fold_keys(changes)
         kept = game_class(self.env_id).Config.without_idle(self.options | changes)
         return self._in_game(kept | changes)
@@ -88,7 +104,15 @@ class Team(Tabular, DictPolicy):
         fresh_opponents: int = FRESH_OPPONENTS,
         **changes: Any,
     ) -> Evaluation:
-        """`comm_envs.evaluate` in this team's own game, with any `changes` to its options."""
+        """Score the team in its own game, as `comm_envs.evaluate` does.
+
+        Args:
+            episodes: Test episodes for each condition.
+            seed: Picks the episodes.
+            conditions: The names of the interventions to play. The default is all that can act.
+            fresh_opponents: In a game with sides, how many opponents learn against the frozen team.
+            **changes: Changes to the game's options.
+        """
         team = self.with_options(**changes) if changes else self
         return evaluate(
             self.env_id,
@@ -101,7 +125,12 @@ class Team(Tabular, DictPolicy):
         )
 
     def video(self, episodes: int | None = None, seed: int = 0) -> "Video":
-        """Film the team in its own game for a notebook, as `comm_envs.video` does."""
+        """Film the team in its own game, for a notebook.
+
+        Args:
+            episodes: How many episodes to show. The default is one, or up to 10 concepts.
+            seed: Picks the episodes.
+        """
         from comm_envs.rendering.watch import video
 
         return video(self.env_id, self, episodes, seed, **self.options)
@@ -135,7 +164,11 @@ class Team(Tabular, DictPolicy):
         return {name: self.as_json()}
 
     def save(self, path: PathLike) -> None:
-        """Write a champion file and, beside it, any weights and table of objects that it needs."""
+        """Write a champion file and, beside it, any weights and table of objects that it needs.
+
+        Args:
+            path: The file.
+        """
         path = Path(path)
         write_attachments(path.parent, self.options)
         for name, content in self.files(path.name).items():
@@ -184,11 +217,16 @@ class TrainedTeam(Team):
 
 
 def pretrained_names() -> list[str]:
+    """List the names of the pretrained teams."""
     return sorted(path.stem for path in PRETRAINED.glob("*.json"))
 
 
 def load(agent: PathLike) -> Team:
-    """A team from a run folder, a champion file or a pretrained name."""
+    """Load a `Team`.
+
+    Args:
+        agent: A run folder, a champion file or a pretrained team's name.
+    """
     if not isinstance(agent, str | os.PathLike):
         raise UsageError(f"expected a path or a pretrained name, not a {type(agent).__name__}")
     path = Path(agent)

@@ -29,8 +29,14 @@ Problems = Iterator[str]
 
 
 def check_game(env_id: str, **options: Any) -> None:
-    """Play a game with these options, and raise a `UsageError` that lists where it breaks the
-    contract. An error in the game's own code comes through as it is."""
+    """Play a game, and raise a `UsageError` that lists where it breaks the contract.
+
+    An error in the game's own code comes through as it is.
+
+    Args:
+        env_id: The game's id.
+        **options: The game's options.
+    """
     game_class(env_id).Config.require_free_names()
     game = make_batch(env_id, 1, **options)
     problems = list(dict.fromkeys(_episodes(game)))

@@ -20,7 +20,12 @@ _GAMES: dict[str, str | type[BatchEnv]] = {}
 
 
 def register_game(env_id: str, game: str | type[BatchEnv]) -> None:
-    """Offer a `BatchEnv` subclass, or its "module:Class" path, through every interface."""
+    """Offer a game through every interface and command.
+
+    Args:
+        env_id: A new id, such as `"Colors-v0"`.
+        game: A subclass of `BatchEnv`, or its `"module:Class"` path.
+    """
     is_new, _GAMES[env_id] = env_id not in _GAMES, game
     if not is_new:
         return  # the libraries hold only the id
@@ -46,7 +51,7 @@ def _register_installed() -> None:
 
 
 def game_ids() -> list[str]:
-    """The ids of all games, after registering those of installed packages."""
+    """List the ids of all games, after registering those of installed packages."""
     _register_installed()
     return list(_GAMES)
 
@@ -74,7 +79,13 @@ def game_class(env_id: str) -> type[BatchEnv]:
 
 
 def make_batch(env_id: str, num_worlds: int, **options: Any) -> BatchEnv:
-    """`num_worlds` independent copies of a game, stepped together."""
+    """Make many independent worlds of a game, which are stepped together.
+
+    Args:
+        env_id: The game's id.
+        num_worlds: The number of worlds.
+        **options: The game's options.
+    """
     game = game_class(env_id)
     return game(game.Config.parse(options), num_worlds)
 

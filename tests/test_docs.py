@@ -1,7 +1,9 @@
 """The manual's code runs, its tables are current, and its links lead somewhere."""
 
 import ast
+import importlib.metadata
 import importlib.util
+import inspect
 import re
 import runpy
 import tomllib
@@ -44,7 +46,9 @@ def test_a_page_works(page, tmp_path, monkeypatch):
         assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings
+            ]
     for config in map(tomllib.loads, blocks(page, "toml")):
         (_planned if {"grid", "seeds"} & config.keys() else agents.make_spec)(config)
     names = {}
@@ -52,6 +56,19 @@ def test_a_page_works(page, tmp_path, monkeypatch):
         needed = [name for sign, name in OPTIONAL.items() if sign in code]
         if all(map(importlib.util.find_spec, needed)):
             exec(code, names)
+
+
+def test_the_api_reference_explains_every_argument():
+    reference = runpy.run_path(str(ROOT / "docs/reference.py"))
+    entries = list(reference["documented"]())
+    assert len(entries) > 100
+    for _, name, owner in entries:
+        for parameter in reference["parameters"](owner) or ():
+            assert re.search(rf"^    \**{parameter.name}: ", inspect.getdoc(owner), re.M), name
+
+
+def test_both_packages_give_the_installed_version():
+    assert agents.__version__ == comm_envs.__version__ == importlib.metadata.version("comm-envs")
 
 
 @pytest.mark.parametrize("package", ["comm_envs", "agents"])

@@ -14,7 +14,14 @@ MAX_WEIGHTS = 20_000_000
 
 
 class ModelShape(NamedTuple):
-    """What a role's model takes and gives."""
+    """What the model of one role takes and gives.
+
+    Attributes:
+        inputs: The size of an observation.
+        outputs: One for each number that is played, and one for each possibility of each choice.
+        hidden: The setting `hidden`.
+        steps: The most steps in an episode, if the game says.
+    """
 
     inputs: int
     outputs: int
@@ -60,11 +67,15 @@ class Design(Options):
 
 
 def register_model(name: str, maker: ModelMaker) -> None:
-    """Let `train` use your own module, as the setting `model=name`.
+    """Let `train` use your own PyTorch module.
 
-    `maker(shape)` takes a `ModelShape`, and gives a `torch.nn.Module` with a whole number
-    `memory_size`. Its `forward(inputs, memory)` takes a row for each agent in each world, and gives
+    The module needs a whole number `memory_size`. Its `forward(inputs, memory)` takes `[rows,
+    inputs]` and `[rows, memory_size]`, with a row for each agent in each world, and gives
     `(outputs, memory)`. Memory is zero when an episode begins.
+
+    Args:
+        name: What the setting `model` calls it.
+        maker: Takes a `ModelShape`, and gives the module.
     """
     if not isinstance(name, str) or not callable(maker):
         raise UsageError("register_model takes a name, and a function that makes a module")

@@ -35,8 +35,11 @@ aggregation_code = partial(_code, "aggregation", AGGREGATIONS)
 
 @dataclass(frozen=True)
 class Population:
-    """Member m owns `neurons[first_neuron[m]:first_neuron[m + 1]]`, and neuron n the edges from
-    `first_edge[n]`. `sources` count a member's inputs first and then its own neurons."""
+    """Many networks as arrays, which `Population.of(networks)` builds.
+
+    Member m owns `neurons[first_neuron[m]:first_neuron[m + 1]]`, and neuron n the edges from
+    `first_edge[n]`. `sources` count a member's inputs first and then its own neurons.
+    """
 
     inputs: int
     update: Update
@@ -150,6 +153,11 @@ class Candidates(NamedTuple):
 
     @classmethod
     def of(cls, teams: Sequence[Mapping[str, Network]]) -> Self:
+        """Gather teams, so that they can be scored at once.
+
+        Args:
+            teams: For each team, a `Network` for each role.
+        """
         populations = {role: Population.of([team[role] for team in teams]) for role in teams[0]}
         return cls(populations, dict.fromkeys(populations, np.arange(len(teams))))
 

@@ -27,7 +27,20 @@ def reproduce(
     progress: Progress | None = None,
     figure_format: str = "png",
 ) -> Reproduction:
-    """Run a paper's experiments into `out`, keeping the runs already there, and report on them."""
+    """Run a paper's experiments, and write a report with our results beside its own.
+
+    Args:
+        paper: `"signaling"` or `"navigation"`.
+        out: The folder for the results. Runs that are already there are kept.
+        quick: Whether to run a small version, which only shows the report's layout.
+        jobs: The number of local worker processes. The default is one for each core.
+        scheduler: The address of a Dask cluster to run on instead.
+        progress: Is called with the number of runs done, and their total.
+        figure_format: With `"pdf"` or `"svg"`, every figure is saved in that format too.
+
+    Returns:
+        The path of the `report`, and the `failures` by run.
+    """
     if paper not in PAPERS:
         raise unknown("paper", paper, PAPERS)
     out, figure_format = Path(out), checked_format(figure_format)

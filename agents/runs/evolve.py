@@ -35,9 +35,20 @@ def evolve(
     settings: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> RunSummary:
-    """Evolve a team into the new run folder `out`, and return its summary.
+    """Evolve a team into a run folder.
 
-    `options` are the game's and `settings` the algorithm's. `progress` is called each generation.
+    Args:
+        env: The game's id.
+        out: A new or empty folder for the run.
+        algorithm: `"neat"`, `"ga"`, `"es"`, `"cmaes"` or `"ppo"`. The default depends on the game.
+        seed: Decides the run.
+        generations: The most generations to run. The default depends on the game.
+        options: The game's options.
+        settings: The settings of the algorithm.
+        progress: Is called with the `Run` after each generation.
+
+    Returns:
+        A `RunSummary`.
     """
     request = {"env": env, "algorithm": algorithm, "seed": seed, "generations": generations}
     run = Run(make_spec(request | {"options": options or {}, "settings": settings or {}}))
@@ -61,9 +72,19 @@ def train(
     settings: Mapping[str, Any] | None = None,
     progress: Progress | None = None,
 ) -> RunSummary:
-    """Train a team by gradients into the new run folder `out`, and return its summary.
+    """Train a team by gradients (PPO) into a run folder.
 
-    The arguments are those of `evolve`, with the settings of PPO.
+    Args:
+        env: The game's id.
+        out: A new or empty folder for the run.
+        seed: Decides the run.
+        generations: The most generations to run. The default depends on the game.
+        options: The game's options.
+        settings: The settings of PPO.
+        progress: Is called with the `Run` after each generation.
+
+    Returns:
+        A `RunSummary`.
     """
     return evolve(
         env,
@@ -80,7 +101,16 @@ def train(
 def resume(
     folder: PathLike, *, generations: int | None = None, progress: Progress | None = None
 ) -> RunSummary:
-    """Finish a run exactly as if it had never stopped. `generations` extends its budget."""
+    """Finish a run exactly as if it had never stopped.
+
+    Args:
+        folder: The run's folder.
+        generations: A larger budget, to extend the run.
+        progress: Is called with the `Run` after each generation.
+
+    Returns:
+        A `RunSummary`.
+    """
     folder = Path(folder)
     spec = stored.read_spec(folder)
     with owning(folder):

@@ -25,9 +25,20 @@ def fresh_opponent(
     settings: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Policy:
-    """`policy`, with one side's roles taken over by networks that learned against the rest of it.
+    """Let new networks learn one side of a game, against a frozen team.
 
-    `side` is by default the game's second. The other arguments are those of `evolve`.
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        side: The side that learns. The default is the game's second.
+        algorithm: `"neat"`, `"ga"`, `"es"`, `"cmaes"` or `"ppo"`. The default depends on the game.
+        seed: Decides the opponent's run.
+        generations: The most generations to run. The default depends on the game.
+        settings: The settings of the algorithm.
+        **options: The game's options.
+
+    Returns:
+        The policy in which the team and its new opponent meet.
     """
     task = Task(env_id, options)
     sides = list(task.contract.sides)

@@ -40,7 +40,16 @@ def history_columns(names: Sequence[str], rows: Array) -> dict[str, Array]:
 
 
 class Run(Tabular):
-    """A run in memory. Call `step` until it is `finished`."""
+    """A run in memory, without a folder. Its one table is `history`.
+
+    Args:
+        spec: A dict with `env`, and optionally `algorithm`, `seed`, `generations`, `options` and
+            `settings`, or a `RunSpec`.
+
+    Attributes:
+        generations: How many generations have run.
+        finished: Whether the budget is spent, or the game is solved.
+    """
 
     def __init__(self, spec: RunSpec | Mapping[str, Any]) -> None:
         self.spec = spec = spec if isinstance(spec, RunSpec) else make_spec(spec)
@@ -71,11 +80,12 @@ class Run(Tabular):
         return np.array(self._history).reshape(-1, len(self.columns))
 
     def step(self) -> None:
+        """Run one generation."""
         self._history.extend((self.generations, *self.learner.step(self.generations)))
         self.generations += 1
 
     def team(self) -> Team:
-        """The champion so far."""
+        """Give the champion so far, as a `Team`."""
         if not self.generations:
             raise UsageError("a run has no champion before its first step")
         return self.learner.team({"algorithm": self.spec.algorithm, "seed": self.spec.seed})

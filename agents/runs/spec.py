@@ -45,7 +45,12 @@ class RunSpec(_Request):
 
 
 def make_spec(request: Mapping[str, Any]) -> RunSpec:
-    """Check and complete `env`, `algorithm`, `seed`, `generations`, `options` and `settings`."""
+    """Check a request for a run, and give a `RunSpec` with every default filled in.
+
+    Args:
+        request: A dict with `env`, and optionally `algorithm`, `seed`, `generations`, `options` and
+            `settings`.
+    """
     return _spec(request, is_stored=False)
 
 

@@ -17,9 +17,19 @@ from comm_envs.registry import make_batch
 
 
 class SB3VecEnv(VecEnv):
-    """With `seat="all"`, each agent of each world is one env, so that one policy drives them all.
+    """A game as a Stable-Baselines3 vector env.
 
     Finished episodes report `episode` and `is_success`, which SB3 logs without a Monitor.
+
+    Args:
+        env_id: The game's id.
+        num_worlds: The number of worlds.
+        seat: The learner's agent. With `"all"`, each agent of each world is one env, so that one
+            policy drives them all.
+        partner: Plays the other agents. The default is the game's first scripted team.
+        render_mode: `"rgb_array"`, `"human"` or `None`.
+        max_episode_steps: Truncates episodes, as `TimeLimit` does.
+        **options: The game's options.
     """
 
     def __init__(

@@ -15,10 +15,14 @@ from comm_envs.registry import make_batch
 def sb3_policy(
     env_id: str, model: Any, partner: PolicyLike | None = None, **options: Any
 ) -> Policy:
-    """A trained model, recurrent or not, as a policy in which each agent has its own memory.
+    """Turn a Stable-Baselines3 model into a policy, in which each agent has its own memory.
 
-    `model` plays the role whose spaces it has, or is a dict with a model for each of some roles.
-    Any other role is played by `partner`, by default the game's scripted team.
+    Args:
+        env_id: The game's id.
+        model: A trained model, which plays the role whose spaces it has, or a dict of models by
+            role.
+        partner: Plays every other role. The default is the game's first scripted team.
+        **options: The game's options.
     """
     game = make_batch(env_id, 1, **options)
     if not isinstance(model, Mapping):

@@ -36,9 +36,17 @@ def case_speech(game: BatchEnv, policy: PolicyLike, cases: dict[str, Array]) -> 
 
 
 def concept_signals(env_id: str, policy: PolicyLike, **options: Any) -> Array:
-    """Each concept's signal before noise, as [concepts, steps, channels]; symbols are one-hot.
+    """Record each concept's signal before noise.
 
-    The last sample arrives too late to matter: measures of a code take `signals[:, :-1]`.
+    The last sample arrives too late to matter, so measures of a code take `signals[:, :-1]`.
+
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        **options: The game's options.
+
+    Returns:
+        `[concepts, steps, channels]`. Symbols are one-hot.
     """
     game = make_batch(env_id, 1, **options)
     said = case_speech(game, policy, all_cases(game))
@@ -54,5 +62,16 @@ def case_scores(game: BatchEnv, policy: PolicyLike, episodes: int, seed: int = 0
 def concept_accuracies(
     env_id: str, policy: PolicyLike, episodes: int = 1000, seed: int = 0, **options: Any
 ) -> Array:
-    """The test score on each concept, those that the options hold out included."""
+    """Give the test score on each concept, including those that the options hold out.
+
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        episodes: The number of test episodes.
+        seed: Picks the episodes.
+        **options: The game's options.
+
+    Returns:
+        `[concepts]`.
+    """
     return case_scores(make_batch(env_id, 1, **options), policy, episodes, seed)

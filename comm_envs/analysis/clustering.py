@@ -29,9 +29,15 @@ class Clusters(NamedTuple):
 
 
 def system_waveforms(systems: Iterable[ArrayLike]) -> Array:
-    """One row for each system of [concepts, samples]: its last concept's signal, scaled to [0, 1].
+    """Take each system's last signal, scaled to [0, 1], for clustering.
 
     The paper does not say what it clusters. This compares shapes, whatever their loudness.
+
+    Args:
+        systems: A `[concepts, samples]` array for each system.
+
+    Returns:
+        `[systems, samples]`.
     """
     rows = as_rows("systems", [as_rows("a system", system)[-1] for system in systems])
     rows -= rows.min(1, keepdims=True)
@@ -47,7 +53,17 @@ def _waveform_rows(waveforms: ArrayLike, least: int) -> Array:
 
 
 def cluster(waveforms: ArrayLike, min_samples: int = MIN_SAMPLES, xi: float = 0.1) -> Clusters:
-    """OPTICS on the rows, by Chebyshev distance. The defaults are the paper's."""
+    """Cluster signals with OPTICS, by Chebyshev distance. The defaults are the paper's.
+
+    Args:
+        waveforms: `[systems, samples]`.
+        min_samples: The fewest rows around the core of a cluster.
+        xi: How steep the border of a cluster must be.
+
+    Returns:
+        `Clusters`, with each row's `labels` (-1 for noise), each cluster's `central` row, each
+        row's `nearest` cluster, and their `shares`.
+    """
     rows = _waveform_rows(waveforms, min_samples)
     with np.errstate(divide="ignore", invalid="ignore"):  # equal waveforms are 0 apart
         labels = OPTICS(min_samples=min_samples, metric="chebyshev", xi=xi).fit_predict(rows)
@@ -61,7 +77,15 @@ def cluster(waveforms: ArrayLike, min_samples: int = MIN_SAMPLES, xi: float = 0.
 
 
 def tsne_map(waveforms: ArrayLike, seed: int = 0) -> Array:
-    """The rows as [systems, 2] points, for drawing."""
+    """Place signals in a plane with t-SNE, for `plot_clusters`.
+
+    Args:
+        waveforms: `[systems, samples]`.
+        seed: Seeds the random draws.
+
+    Returns:
+        `[systems, 2]`.
+    """
     rows = _waveform_rows(waveforms, 3)
     perplexity = min(30.0, (len(rows) - 1) / 2)
     return TSNE(

@@ -26,10 +26,19 @@ def measure(
     fresh_opponents: int = FRESH_OPPONENTS,
     **options: Any,
 ) -> Evaluation:
-    """The report of `evaluate`, with the `measures` of the language and what the game adds.
+    """Score a policy as `evaluate` does, and measure its language.
 
-    `measures` describes the first role whose meanings the game declares, and `speakers` each one.
-    For symbols, `corpus` has the standard measures beside what shuffled messages score.
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        episodes: Test episodes for each condition.
+        fresh_opponents: In a game with sides, how many opponents learn against the frozen team.
+        **options: The game's options.
+
+    Returns:
+        An `Evaluation`. Its `measures` describe the first role whose meanings the game declares,
+        and its `speakers` each such role. For symbols, `corpus` has the standard measures beside
+        what shuffled messages score. A game may add a `noise_curve` and a `lexicon`.
     """
     game = make_batch(env_id, 1, **options)
     steps = game.config.episode_steps or 1

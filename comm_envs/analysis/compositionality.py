@@ -45,12 +45,19 @@ def _mean_gap(attributes: list[Array], columns: Iterable[Array]) -> float:
 
 
 def positional_disentanglement(meanings: Any, messages: Any) -> float:
-    """Whether each position of a message tells of one attribute (Chaabouni et al., 2020).
+    """Measure whether each position of a message tells of one attribute (Chaabouni et al., 2020).
 
-    `meanings` is [rows, attributes], and `messages` has a row of symbols for each. For each
-    position that varies, it is the mutual information with the best attribute, less that with the
-    second best, over the position's entropy; and then the mean. The end of a shorter message counts
-    as a symbol. It is NaN for a single attribute, or if nothing varies.
+    For each position that varies, it takes the mutual information with the best attribute, less
+    that with the second best, over the position's entropy. The end of a shorter message counts as a
+    symbol.
+
+    Args:
+        meanings: `[rows, attributes]`, as numbers or words.
+        messages: A row of symbols for each meaning. Rows may differ in length.
+
+    Returns:
+        The mean over the positions, from 0 to 1. It is NaN for a single attribute, or if nothing
+        varies.
     """
     said = symbol_messages(messages)
     attributes = _attribute_labels(meanings, said)
@@ -59,9 +66,12 @@ def positional_disentanglement(meanings: Any, messages: Any) -> float:
 
 
 def bag_of_symbols_disentanglement(meanings: Any, messages: Any, stop_symbol: Any = None) -> float:
-    """As `positional_disentanglement`, over how often each symbol occurs in a message.
+    """Measure as `positional_disentanglement` does, over each symbol's count in a message.
 
-    `stop_symbol` is left out, if messages have one.
+    Args:
+        meanings: `[rows, attributes]`, as numbers or words.
+        messages: A row of symbols for each meaning. Rows may differ in length.
+        stop_symbol: A symbol to leave out.
     """
     said = symbol_messages(messages)
     attributes = _attribute_labels(meanings, said)
@@ -79,7 +89,15 @@ def _symbol_counts(said: Messages, left_out: Any) -> Iterator[Array]:
 
 
 def position_information(meanings: Any, messages: Any) -> Array:
-    """[attributes, positions]: the share of each attribute's entropy that each position tells."""
+    """Measure the share of each attribute's entropy that each position tells.
+
+    Args:
+        meanings: `[rows, attributes]`, as numbers or words.
+        messages: A row of symbols for each meaning. Rows may differ in length.
+
+    Returns:
+        `[attributes, positions]`.
+    """
     said = symbol_messages(messages)
     attributes = _attribute_labels(meanings, said)
     _require_countable(attributes, said.symbols.shape[1])
@@ -88,7 +106,12 @@ def position_information(meanings: Any, messages: Any) -> Array:
 
 
 def message_entropy(meanings: Any, messages: Any = None) -> float:
-    """The bits in whole messages. It needs no meanings, so `message_entropy(messages)` will do."""
+    """Measure the bits in whole messages.
+
+    Args:
+        meanings: Ignored, or the messages if they are the only argument.
+        messages: A row of symbols for each meaning. Rows may differ in length.
+    """
     return entropy(row_labels(symbol_messages(meanings if messages is None else messages).symbols))
 
 
@@ -111,8 +134,14 @@ def lengths_by_frequency(
 
 
 def length_frequency_correlation(messages: Any, frequencies: ArrayLike | None = None) -> float:
-    """Spearman's correlation of a message's length with its frequency. Zipf's law of abbreviation
-    says that it is negative. `frequencies` says how often each row occurs, if not once."""
+    """Give Spearman's correlation of a message's length with its frequency.
+
+    Zipf's law of abbreviation says that it is negative.
+
+    Args:
+        messages: A row of symbols for each meaning. Rows may differ in length.
+        frequencies: `[rows]`: how often each row occurs, if not once.
+    """
     lengths, shares = lengths_by_frequency(messages, frequencies)
     return spearman(lengths, (shares / shares[0]).round(12))
 
@@ -120,10 +149,18 @@ def length_frequency_correlation(messages: Any, frequencies: ArrayLike | None = 
 def corpus_measures(
     meanings: Any, messages: Any, frequencies: ArrayLike | None = None, seed: int = 0
 ) -> dict[str, dict[str, float | None]]:
-    """Each measure's `value`, beside its mean when the messages are `shuffled` among the rows.
+    """Compute all the standard measures of a corpus.
 
-    `meanings` may be None. A figure that does not exist is None, and an estimated one has a 95%
-    interval as `low` and `high`.
+    Args:
+        meanings: `[rows, attributes]`, as numbers or words, or `None`.
+        messages: A row of symbols for each meaning. Rows may differ in length.
+        frequencies: `[rows]`: how often each row occurs, if not once.
+        seed: Seeds the random draws.
+
+    Returns:
+        For each measure, its `value` and its mean when the messages are `shuffled` among the rows.
+        A figure that does not exist is `None`, and an estimate has a 95% interval from `low` to
+        `high`.
     """
     said = symbol_messages(messages)
     meant = None if meanings is None else as_meanings(meanings)

@@ -21,8 +21,17 @@ class Constellation(NamedTuple):
 
 
 def constellation(signals: ArrayLike, tolerance: float = 1e-4) -> Constellation:
-    """Gram-Schmidt on [signals, samples]. A remainder shorter than `tolerance` adds no dimension,
-    and nor does one that is only the rounding error of a loud signal."""
+    """Express signals as points in the space that they span, by Gram-Schmidt.
+
+    Args:
+        signals: `[signals, samples]`.
+        tolerance: A remainder shorter than this adds no dimension. Nor does one that is only the
+            rounding error of a loud signal.
+
+    Returns:
+        A `Constellation`, with its `dimension`, a `[dimension, samples]` `basis` and `[signals,
+        dimension]` `points`.
+    """
     rows = as_rows("signals", signals)
     rounding = np.finfo(np.result_type(np.asarray(signals), np.float32)).eps
     tolerance = max(tolerance, 4 * rounding * np.linalg.norm(rows, axis=1).max())

@@ -96,7 +96,14 @@ def as_meanings(given: Any) -> Any:
 
 
 class Corpus(NamedTuple):
-    """What was said for each meaning, a row each."""
+    """What was said for each meaning, with a row for each.
+
+    Attributes:
+        attributes: The names of the attributes.
+        meanings: `[rows, attributes]`.
+        messages: The messages, which every measure takes. `tolist()` gives them as lists.
+        frequencies: `[rows]`, or `None` if each row occurs once.
+    """
 
     attributes: list[str]
     meanings: Array

@@ -21,7 +21,12 @@ _WHOLE_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})")
 
 
 def read_corpus(path: str | os.PathLike[str], stop_symbol: Any = None) -> Corpus:
-    """From CSV or JSON Lines. With `stop_symbol`, each message ends before its first."""
+    """Read a `Corpus` from a CSV or JSON Lines file.
+
+    Args:
+        path: The file.
+        stop_symbol: If given, each message ends before the first of these.
+    """
     with naming(path, "the corpus"):
         is_text = Path(path).suffix.lower() in TEXT_SUFFIXES
         table, rows = _from_text(Path(path)) if is_text else _from_json_lines(Path(path))

@@ -39,9 +39,17 @@ def lent_role(game: BatchEnv) -> str | None:
 def cross_play(
     env_id: str, policies: Sequence[PolicyLike], episodes: int = 1000, seed: int = 0, **options: Any
 ) -> Array:
-    """[speakers, listeners]: the test score when one team's speaker joins the rest of another.
+    """Score each team's speaker with the rest of every team, all on the same test episodes.
 
-    The diagonal has each team's own score. All pairings play the same episodes.
+    Args:
+        env_id: The game's id.
+        policies: A list of loaded teams, scripted teams' names or policies.
+        episodes: The number of test episodes.
+        seed: Picks the episodes.
+        **options: The game's options.
+
+    Returns:
+        `[speakers, listeners]`. The diagonal has each team's own score.
     """
     game = make_reference(env_id, 1, **options)
     if (role := lent_role(game)) is None:

@@ -14,7 +14,12 @@ _BLAS_GAIN = 20  # how much faster the steps of a matrix product are
 
 
 def minimum_distance(signals: ArrayLike, distance: Distance = "euclidean") -> float:
-    """How far apart the two closest signals are."""
+    """Give the distance between the two closest signals.
+
+    Args:
+        signals: `[signals, samples]`.
+        distance: A SciPy metric's name, or a function of two rows.
+    """
     rows = as_rows("signals", signals, 2)
     require_work("minimum_distance", rows, len(rows) * rows.size // 2)
     height, least = max(2, _BLOCK_VALUES // len(rows)), math.inf
@@ -26,8 +31,14 @@ def minimum_distance(signals: ArrayLike, distance: Distance = "euclidean") -> fl
 
 
 def ideal_accuracy(signals: ArrayLike, sigma: float, trials: int = 20_000, seed: int = 0) -> float:
-    """The accuracy of the best possible receiver, which picks the nearest signal, when equally
-    likely signals meet Gaussian noise. Estimated from about `trials` draws."""
+    """Estimate the accuracy of the receiver that picks the nearest signal, which is the best.
+
+    Args:
+        signals: `[signals, samples]`, all equally likely.
+        sigma: The standard deviation of the Gaussian noise.
+        trials: About how many noisy signals are drawn.
+        seed: Seeds the random draws.
+    """
     rows, rng = as_rows("signals", signals), np.random.default_rng(seed)
     if not 0 <= sigma < math.inf:
         raise UsageError(f"sigma must be 0 or more, not {sigma!r}")

@@ -36,13 +36,22 @@ def shared_bits(one: Array, other: Array) -> float:
 def mutual_information(
     states: ArrayLike, signals: ArrayLike, seed: int = 0, episodes: ArrayLike | None = None
 ) -> float:
-    """Positive signaling: the bits that signals carry about discrete states, a row a sample.
+    """Measure the bits that signals carry about discrete states, corrected for chance.
 
     Where each state has one signal, this is the plain count. Otherwise counts overrate a small
-    sample, so the figure is rescaled from what shuffled signals score (0) to the most that it could
-    be, and is 0 within three standard deviations of them. Signals that rarely repeat are grouped by
-    k-means first. `episodes` labels rows that depend on each other, which are shuffled together.
-    It is NaN if most states never recur, unless they are 0, 1, 2, ...: the rows of a whole code.
+    sample, so the figure is rescaled from what shuffled signals score to the most that it could be,
+    and is 0 within three standard deviations of them. Signals that rarely repeat are first grouped
+    by k-means.
+
+    Args:
+        states: `[samples]` or `[samples, features]`.
+        signals: `[samples]` or `[samples, features]`.
+        seed: Seeds the random draws.
+        episodes: `[samples]`: a label for rows that depend on each other, which are shuffled
+            together.
+
+    Returns:
+        Bits. It is NaN if most states never recur, unless they are 0, 1, 2 and so on.
     """
     rows, meant = as_rows("signals", signals), as_rows("states", states)
     same_length(states=meant, signals=rows)

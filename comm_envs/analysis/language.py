@@ -21,7 +21,15 @@ _CORPUS_EPISODES = 2000
 
 
 class Picture(NamedTuple):
-    """A figure of `size` inches. `draw` takes its axes: one, or a flat array for a `grid`."""
+    """A figure that a `Language` adds to a report.
+
+    Args:
+        name: The name of its file.
+        caption: The text below it.
+        draw: Takes its axes, or a flat array of them for a grid.
+        size: `(width, height)`, in inches.
+        grid: `(rows, columns)` of panels.
+    """
 
     name: str
     caption: str
@@ -117,7 +125,19 @@ def noise_curve(
     episodes: int | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """A policy's score at each `sigma` of channel noise, and the `ideal` one where known."""
+    """Score a policy at several levels of channel noise.
+
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        sigmas: The levels of noise. The default depends on the game.
+        episodes: Test episodes for each level. The default depends on the game.
+        **options: The game's options.
+
+    Returns:
+        Lists under the keys `sigma`, the score's name, `low`, `high`, `chance` and `backend`, and
+        under `ideal` where the best receiver is known.
+    """
     language = language_of(make_batch(env_id, 1, **options), policy)
     if language.noise_option is None:
         raise UsageError(f"{env_id} names no option for noise in its channel")
@@ -126,7 +146,13 @@ def noise_curve(
 
 
 def team_corpus(env_id: str, policy: PolicyLike, **options: Any) -> Corpus:
-    """What a policy's first speaker says for each meaning, in a game whose speech is symbols."""
+    """Record a `Corpus` of what a policy's first speaker says, where speech is symbols.
+
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        **options: The game's options.
+    """
     if (found := language_of(make_batch(env_id, 1, **options), policy).corpus) is None:
         raise UsageError(f"{env_id} has no symbols, or declares no meanings, with these options")
     return found

@@ -13,11 +13,17 @@ from comm_envs.registry import make_batch
 def positive_listening(
     env_id: str, policy: PolicyLike, episodes: int = 200, **options: Any
 ) -> float:
-    """How much listeners' actions change when they hear another episode's signals instead.
+    """Measure how much listeners' actions change when they hear another episode's signals.
 
-    In a game with answers this is the share of final guesses that change. Otherwise it is the mean
-    change of all actions but speech, as a share of their range. It is 0 for agents that ignore
-    what they hear.
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        episodes: The number of test episodes.
+        **options: The game's options.
+
+    Returns:
+        In a game with answers, the share of final guesses that change. Otherwise the mean change of
+        all actions but speech, as a share of their range.
     """
     return listening_in(Transcript(make_batch(env_id, 1, **options), policy, episodes))
 

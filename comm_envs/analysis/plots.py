@@ -77,7 +77,14 @@ def side_legend(ax: Axes, title: str | None = None, **more: Any) -> None:
 
 
 def plot_signals(signals: Any, ax: Axes | None = None, legend: bool = True) -> Axes:
-    """[concepts, samples] or [concepts, samples, channels]; channels differ in line style."""
+    """Draw each concept's waveform. Channels differ in their line style.
+
+    Args:
+        signals: A report of `measure`, or `[concepts, samples]`, or `[concepts, samples,
+            channels]`.
+        ax: The axes to draw on. The default is a new figure.
+        legend: Whether to name the concepts.
+    """
     ax = axes_for(ax, xlabel="sample", ylabel="amplitude")
     array = np.atleast_3d(held_by(signals, "signals"))
     marker = "o" if array.shape[1] <= 30 else None
@@ -100,7 +107,12 @@ def plot_signals(signals: Any, ax: Axes | None = None, legend: bool = True) -> A
 
 
 def plot_constellation(points: Any, ax: Axes | None = None) -> Axes:
-    """The first two dimensions of a constellation's `points`."""
+    """Draw the first two dimensions of a constellation.
+
+    Args:
+        points: A report of `measure`, or `[signals, dimension]`.
+        ax: The axes to draw on. The default is a new figure.
+    """
     if isinstance(points, Evaluation):
         points = constellation(held_by(points, "signals")).points
     ax = axes_for(ax, xlabel=r"$\varphi_1$", ylabel=r"$\varphi_2$")
@@ -117,7 +129,13 @@ def plot_constellation(points: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_fitness(curves: Any, ax: Axes | None = None) -> Axes:
-    """Named [generations] curves, or [runs, generations] ones as a mean and one sigma."""
+    """Draw fitness against the generation.
+
+    Args:
+        curves: A run, its summary or its history. Or else curves by name, each `[generations]`, or
+            `[runs, generations]` for a mean and one standard deviation.
+        ax: The axes to draw on. The default is a new figure.
+    """
     columns = dict(curves.to_frame() if isinstance(curves, Tabular) else curves)
     if "champion_fitness" in columns and "generation" in columns:  # a run's history
         suffix = "_fitness"
@@ -143,7 +161,14 @@ def plot_clusters(
     groups: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A t-SNE map: colored by cluster, gray for noise, with a marker for each group."""
+    """Draw a t-SNE map, with a color for each cluster and gray for noise.
+
+    Args:
+        points: `[systems, 2]`.
+        labels: `[systems]`: each system's cluster.
+        groups: A name for each system, which picks its marker.
+        ax: The axes to draw on. The default is a new figure.
+    """
     ax, points, labels = axes_for(ax), np.asarray(points), np.asarray(labels)
     colors = np.vstack([colors_for(labels.max() + 1), (0.75, 0.75, 0.75, 1)])[labels]
     names = np.array([""] * len(labels) if groups is None else groups)
@@ -210,7 +235,12 @@ def plot_noise_curve(curve: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_speech(says: Any, ax: Axes | None = None) -> Axes:
-    """A lexicon's `says`: the median and quartiles of speech in each situation."""
+    """Draw the median and the quartiles of robots' speech in each situation.
+
+    Args:
+        says: A report of `measure`, or the `says` of its lexicon.
+        ax: The axes to draw on. The default is a new figure.
+    """
     says = part_of(says, "lexicon", "says")
     ax = axes_for(ax, xlabel="speech: median and quartiles")
     low, median, high = (np.array([row[key] for row in says]) for key in ("low", "median", "high"))
@@ -227,7 +257,14 @@ def plot_responses(
     listener: str = "searching",
     ax: Axes | None = None,
 ) -> Axes:
-    """A lexicon's `responses`: a listener's "turn" or "speed" against the level that it hears."""
+    """Draw how a listening robot drives, against the level that it hears from each side.
+
+    Args:
+        responses: A report of `measure`, or the `responses` of its lexicon.
+        quantity: `"turn"` or `"speed"`.
+        listener: `"searching"` or `"on a target"`.
+        ax: The axes to draw on. The default is a new figure.
+    """
     responses = part_of(responses, "lexicon", "responses")
     if listener not in (listeners := dict.fromkeys(row["listener"] for row in responses)):
         raise unknown("listener", listener, listeners)

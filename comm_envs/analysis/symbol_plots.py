@@ -48,7 +48,14 @@ def plot_messages(
     attributes: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A table of the first rows: each meaning beside its message, with a color for each symbol."""
+    """Draw the first meanings beside their messages, with a color for each symbol.
+
+    Args:
+        meanings: A report of `measure`, or a `Corpus`, or `[rows, attributes]`.
+        messages: Beside an array of meanings, a row of symbols for each.
+        attributes: The names of the attributes.
+        ax: The axes to draw on. The default is a new figure.
+    """
     meanings, messages, attributes = _spread(meanings, messages, attributes)
     ax, said = axes_for(ax), symbol_messages(messages)
     rows = np.asarray(meanings, object).reshape(len(said), -1).tolist()
@@ -96,7 +103,14 @@ def plot_positions(
     attributes: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A heat map of the share of each attribute's entropy that each position tells."""
+    """Draw the share of each attribute's entropy that each position tells.
+
+    Args:
+        meanings: A report of `measure`, or a `Corpus`, or `[rows, attributes]`.
+        messages: Beside an array of meanings, a row of symbols for each.
+        attributes: The names of the attributes.
+        ax: The axes to draw on. The default is a new figure.
+    """
     meanings, messages, attributes = _spread(meanings, messages, attributes)
     ax, shares = axes_for(ax, xlabel="position"), position_information(meanings, messages)
     _heat_map(ax, shares, "share of the attribute told", 0, 1)
@@ -123,7 +137,13 @@ def plot_shares(
 def plot_lengths(
     messages: Any, frequencies: ArrayLike | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Each distinct message's length against its share of all use."""
+    """Draw each distinct message's length against its share of all use.
+
+    Args:
+        messages: A report of `measure`, or a `Corpus`, or rows of symbols.
+        frequencies: `[rows]`: how often each row occurs, if not once.
+        ax: The axes to draw on. The default is a new figure.
+    """
     if isinstance(corpus := held_by(messages, "corpus"), Corpus):
         messages, frequencies = corpus.messages, corpus.frequencies
     ax = axes_for(ax, xlabel="frequency of the message", ylabel="length", xscale="log")
@@ -142,7 +162,13 @@ def plot_lengths(
 def plot_cross_play(
     scores: Any, names: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The result of `cross_play`."""
+    """Draw the scores of cross-play as a heat map.
+
+    Args:
+        scores: The result of `agents.analyze`, or `[speakers, listeners]`.
+        names: The teams' names.
+        ax: The axes to draw on. The default is a new figure.
+    """
     if isinstance(scores, Mapping):
         rows = {name: own["cross_play"] for name, own in scores.items() if "cross_play" in own}
         if not rows:

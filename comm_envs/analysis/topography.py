@@ -43,14 +43,23 @@ def topographic_similarity(
     signal_distance: Distance | None = None,
     seed: int = 0,
 ) -> Similarity:
-    """Spearman's correlation between how far apart pairs of meanings and their signals are.
+    """Give Spearman's correlation between the distances of meanings and those of their signals.
 
-    Signals of integers or words are symbols, and may differ in length. They are compared by edit
-    distance over their mean length, and such meanings then by Hamming distance.
-    Otherwise meanings are compared by city-block
-    distance, and signals by Euclidean distance. The result is NaN if either set of distances is
-    constant. Past 20,000 rows of symbols or 4,000 of real numbers, and sooner if rows are very
-    wide, it is estimated from random subsets, which `seed` picks.
+    Past 20,000 rows of symbols or 4,000 of real numbers, and sooner if rows are very wide, it is
+    estimated from random subsets.
+
+    Args:
+        meanings: `[rows, attributes]`, as numbers or words.
+        signals: A row for each meaning. Whole numbers and words are symbols, whose rows may differ
+            in length.
+        meaning_distance: A SciPy metric's name, or a function of two rows. The default is Hamming
+            distance beside symbols, and otherwise city-block distance.
+        signal_distance: The same for signals. The default is edit distance over the mean length for
+            symbols, and otherwise Euclidean distance.
+        seed: Picks the subsets.
+
+    Returns:
+        A number from -1 to 1, or NaN if either set of distances is constant.
     """
     meanings, messages = as_meanings(meanings), None if signal_distance else as_messages(signals)
     what = as_rows("meanings", meanings, 2)

@@ -71,7 +71,11 @@ def _thread_count() -> int:
 
 
 def set_threads(count: int) -> int:
-    """Set how many threads large batches use, and return the previous number."""
+    """Set how many threads large batches use, and return the previous number.
+
+    Args:
+        count: The number of threads. Results do not depend on it.
+    """
     global _threads
     previous, _threads = _thread_count(), whole_number("the thread count", count, 1, MAX_THREADS)
     return previous

@@ -153,11 +153,15 @@ class BatchEnv:
         mask: ArrayLike | None = None,
         starts: Mapping[str, Any] | None = None,
     ) -> ByRole:
-        """Start new episodes and return the observations.
+        """Start new episodes.
 
-        `seed` is one number, or one for each world: worlds with equal seeds meet equal draws.
-        `mask` picks the worlds to reset. `starts` sets what would be drawn, for all worlds or
-        for each.
+        Args:
+            seed: One number, or one for each world. Worlds with equal seeds meet equal draws.
+            mask: `[worlds]` of booleans, which pick the worlds to reset. The default is all.
+            starts: What the episodes would otherwise draw, by name, for all worlds or for each.
+
+        Returns:
+            A `[worlds, agents, features]` array of observations for each role.
         """
         chosen = self._all_worlds if mask is None else self._checked_mask(mask)
         for name in starts or ():
@@ -178,7 +182,14 @@ class BatchEnv:
         return self.observe()
 
     def step(self, actions: Mapping[str, ArrayLike]) -> Step:
-        """Advance every unfinished world. Continuous actions are clipped to their space."""
+        """Advance every unfinished world. Continuous actions are clipped to their space.
+
+        Args:
+            actions: A `[worlds, agents, features]` array for each role.
+
+        Returns:
+            A `Step`.
+        """
         if not self._started:
             self.require_reset()
         self.write_actions(actions, self.roles)
@@ -255,24 +266,40 @@ class BatchEnv:
     # What a game's rules call
 
     def uniform(self, mask: Mask, count: int = 1) -> Array:
-        """Draws from [0, 1), shaped [masked worlds, count], each from its world's own stream."""
+        """Draw numbers from [0, 1), each from its own world's stream.
+
+        Args:
+            mask: `[worlds]` of booleans.
+            count: How many numbers each world draws.
+
+        Returns:
+            `[masked worlds, count]`.
+        """
         draws = np.empty((self.num_worlds, count))
         fill_uniform(self.streams, self._checked_mask(mask, is_reset=False), draws)
         return draws[mask]
 
     def played(self, path: str) -> Array:
-        """What was just done in the field "role.field", as [worlds, agents, size].
+        """Read what was just done in a field of the action.
 
-        Numbers are clipped to their range, and choices are whole numbers.
+        Args:
+            path: The field, as `"role.field"`.
+
+        Returns:
+            `[worlds, agents, size]`. Numbers are clipped to their range, and choices are whole
+            numbers.
         """
         field = self.contract.acted_field(path)
         return field.read(self.actions[field.role])
 
     def set_field(self, path: str, values: ArrayLike | None, mask: Mask) -> None:
-        """Let the masked worlds observe `values` in the field "role.field"; None is all zeros.
+        """Let some worlds observe values in a field.
 
-        `values` covers all worlds, as [worlds], [worlds, size] or [worlds, agents, size]. A choice
-        is given as a whole number.
+        Args:
+            path: The field, as `"role.field"`.
+            values: `[worlds]`, `[worlds, size]` or `[worlds, agents, size]`, with a row for every
+                world. A choice is a whole number. `None` is all zeros.
+            mask: `[worlds]` of booleans, which pick the worlds to change.
         """
         field = self.contract.observed_field(path)
         target = self.observations[field.role][..., field.features]
@@ -328,7 +355,11 @@ class BatchEnv:
         return Box(low.astype(np.float32), high.astype(np.float32))
 
     def scores(self, returns: Array) -> Array:
-        """Episode returns on the scale that results are reported in, named by `score_name`."""
+        """Put returns on the scale that results are reported on, which `score_name` names.
+
+        Args:
+            returns: `[episodes]`.
+        """
         return returns
 
     def score_range(self) -> tuple[float, float]:
@@ -336,7 +367,11 @@ class BatchEnv:
         return -math.inf, math.inf
 
     def chance(self, held_out: bool = False) -> float | None:
-        """The best mean score without a channel, on test or held-out starts, if it is known."""
+        """The best mean score without a channel, if it is known.
+
+        Args:
+            held_out: Whether it is for the held-out starts, and not for the test starts.
+        """
         return None
 
     def speaker_meanings(self) -> dict[str, dict[str, Array]]:

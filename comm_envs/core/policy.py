@@ -26,10 +26,21 @@ class Policy(Protocol):
     """
 
     def reset(self, mask: Mask) -> None:
-        """Forget the masked worlds' episodes. The mask's length is the number of worlds."""
+        """Forget the episodes of some worlds.
+
+        Args:
+            mask: `[worlds]` of booleans, which are true for the worlds to forget.
+        """
 
     def act(self, observations: ByRole) -> ByRole:
-        """Actions for each role that is observed. The next call may reuse the arrays."""
+        """Give actions for each role that is observed. The next call may reuse the arrays.
+
+        Args:
+            observations: A `[worlds, agents, features]` array for each of some roles.
+
+        Returns:
+            A `[worlds, agents, features]` array for each of those roles.
+        """
 
 
 def seed_policy(policy: Policy, seed: Any, mask: Mask | None = None) -> None:
@@ -45,7 +56,12 @@ def seed_policy(policy: Policy, seed: Any, mask: Mask | None = None) -> None:
 
 
 class MixedPolicy:
-    """Plays the roles in `by_role` with those policies, and all others with `rest`."""
+    """A policy that plays some roles with other policies.
+
+    Args:
+        rest: The policy for all other roles.
+        by_role: A policy for each of some roles, by the role's name.
+    """
 
     def __init__(self, rest: Policy, by_role: Mapping[str, Policy]) -> None:
         self._rest, self._by_role = rest, dict(by_role)
@@ -78,10 +94,14 @@ class MixedPolicy:
 
 
 class DictPolicy:
-    """A batched policy in one world, taking and returning PettingZoo dicts.
+    """A batched policy in one world, which takes and gives PettingZoo's dicts.
 
-    Only the agents asked move their memory on: agents that are asked apart get copies of the
-    policy, until the next reset.
+    Only the agents that are asked move their memory on. Agents that are asked apart get copies of
+    the policy, until the next reset.
+
+    Args:
+        policy: A batched policy.
+        config: The game's `env.config`.
     """
 
     def __init__(self, policy: Policy, config: GameConfig) -> None:
@@ -91,11 +111,16 @@ class DictPolicy:
         self.reset()
 
     def reset(self) -> None:
+        """Forget the episode."""
         self.policy.reset(np.ones(1, np.bool_))
         self._groups: list[tuple[set[str], Policy]] = []
 
     def act(self, observations: Mapping[str, Any]) -> dict[str, Any]:
-        """An action for each agent in `observations`."""
+        """Give an action for each agent that is observed.
+
+        Args:
+            observations: A `[features]` array for each of some agents, by the agent's name.
+        """
         if not isinstance(observations, Mapping):
             raise UsageError(
                 "act takes a dict of observations; reset() returns (observations, infos)"
@@ -194,9 +219,12 @@ def _outline(roles: dict[str, Role]) -> str:
 
 
 def make_policy(env: BatchEnv, policy: PolicyLike | None = None) -> Policy:
-    """The batched policy that a name, a loaded team or a policy stands for.
+    """Give the batched policy that a name, a loaded team or a policy stands for.
 
-    A name is one of the game's scripted teams, and None is its default partners.
+    Args:
+        env: A batch from `make_batch`.
+        policy: A loaded team, a scripted team's name, or any policy. The default is the game's
+            first scripted team.
     """
     if not isinstance(env, BatchEnv):
         raise UsageError(f"this takes a batch from make_batch, not a {type(env).__name__}")

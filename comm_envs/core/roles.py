@@ -15,10 +15,15 @@ MAX_AGENTS = 100_000
 
 @dataclass(frozen=True)
 class Numbers:
-    """A field of `size` numbers from `low` to `high`.
+    """A field of real numbers.
 
-    In an observation, `hears="role.field"` says which speech arrives here. `labels` name the
-    numbers in plots.
+    Args:
+        name: The field's name within its role.
+        low: The least value.
+        high: The largest value.
+        size: How many numbers there are.
+        hears: In an observation, the `"role.field"` whose speech arrives here.
+        labels: A name for each entry, for plots.
     """
 
     name: str
@@ -37,10 +42,15 @@ class Numbers:
 
 @dataclass(frozen=True)
 class Choice:
-    """A field of `size` choices among `choices` each, or of one for each entry of a list.
+    """A field of choices, which are observed one-hot and played as whole numbers from 0.
 
-    It is observed one-hot, with entries that noise may push `margin` past 0 and 1, and played as
-    whole numbers from 0. In an observation, `hears="role.field"` says which speech arrives here.
+    Args:
+        name: The field's name within its role.
+        choices: How many possibilities each choice has, or a list with a number for each choice.
+        size: How many choices there are.
+        hears: In an observation, the `"role.field"` whose speech arrives here.
+        labels: A name for each entry, for plots.
+        margin: How far noise may push an observed entry past 0 and 1.
     """
 
     name: str
@@ -60,11 +70,20 @@ class Choice:
 
 @dataclass(frozen=True)
 class Role:
-    """`count` agents that share their spaces. `Role.of` builds the spaces from named fields.
+    """A group of agents that share their spaces. `Role.of` builds these from named fields.
 
-    In this short form, `hears` and `speaks` are the features of the channel. Roles on one `side`
-    want the same thing. The first role's side gets the game's `rewards`; a role on another side, or
-    with `own_reward`, is paid through `agent_rewards`.
+    Args:
+        count: The number of agents.
+        observation_space: A flat `Box`.
+        action_space: A flat `Box`, a `Discrete` or a `MultiDiscrete`.
+        hears: The features of an observation that hold speech.
+        speaks: The features of an action that are speech.
+        side: Roles on one side want the same thing. The first role's side gets the game's
+            `rewards`, and any other is paid through `agent_rewards`.
+        own_reward: Whether the role is paid through `agent_rewards`, though it is on the first
+            side.
+        observes: The observed fields, which `Role.of` fills in.
+        acts: The fields of an action, which `Role.of` fills in.
     """
 
     count: int
@@ -104,11 +123,20 @@ class Role:
         scores: bool = False,
         joint: bool = False,
     ) -> Self:
-        """A role whose flat spaces hold these fields in order.
+        """Make a role whose flat spaces hold these fields in order.
 
-        Beside numbers, or with `scores`, a choice is played as a score from 0 to 1 for each
-        possibility, of which the first maximum counts. With `joint`, single choices make up one
-        `Discrete` action, in which the first field changes fastest.
+        Args:
+            count: The number of agents.
+            observes: The `Numbers` and `Choice` fields of an observation.
+            acts: The fields of an action.
+            side: Roles on one side want the same thing. The first role's side gets the game's
+                `rewards`, and any other is paid through `agent_rewards`.
+            own_reward: Whether the role is paid through `agent_rewards`, though it is on the first
+                side.
+            scores: Whether each choice is played as a score from 0 to 1 for each possibility, of
+                which the first maximum counts. This is always so beside `Numbers`.
+            joint: Whether single choices make up one `Discrete` action, in which the first field
+                changes fastest.
         """
         for fields in (observes, acts):
             if not fields or len({field.name for field in fields}) < len(fields):

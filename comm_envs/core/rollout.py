@@ -95,8 +95,16 @@ def rollout(
 ) -> Outcome:
     """Play one episode in every world.
 
-    The outcome is the first side's. Another `side` scores its agents' mean return, and has no
-    success.
+    Args:
+        env: A batch from `make_batch`.
+        policy: A loaded team, a scripted team's name, or any policy.
+        seed: One number, or one for each world. Worlds with equal seeds meet equal draws.
+        starts: What the episodes would otherwise draw, by name, for all worlds or for each.
+        side: Whose outcome to give. The default is the first side. Another side scores the mean
+            return of its agents, and has no success.
+
+    Returns:
+        An `Outcome`, with `returns`, `scores` and `success`, each `[episodes]`.
     """
     return play(env, make_policy(env, policy), seed, starts, side)
 
@@ -115,7 +123,16 @@ def record(
 ) -> Recording:
     """Play one episode in every world, and keep all that was observed and done.
 
-    `on_step` is called before each step, to note anything else.
+    Args:
+        env: A batch from `make_batch`.
+        policy: A loaded team, a scripted team's name, or any policy.
+        seed: One number, or one for each world. Worlds with equal seeds meet equal draws.
+        starts: What the episodes would otherwise draw, by name, for all worlds or for each.
+        on_step: Is called before each step, to note anything else.
+
+    Returns:
+        A `Recording`. Its `observations` and `actions` hold a `[steps, worlds, agents, features]`
+        array for each role. It also has `states`, `running` and the `outcome`.
     """
     seen: dict[str, list[Array]] = {name: [] for name in env.roles}
     done: dict[str, list[Array]] = {name: [] for name in env.roles}

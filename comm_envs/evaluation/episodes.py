@@ -48,10 +48,21 @@ def play_test(
     cases: Cases | None = None,
     **options: Any,
 ) -> Outcome:
-    """Play test episodes. Equal seeds give equal episodes, so two policies' scores can be paired.
+    """Play test episodes, and give the score of each.
 
-    The episodes cycle through `cases` of starts, by default those that the game lists, and their
-    number is rounded up to whole cycles.
+    Equal seeds give equal episodes, so the scores of two policies can be paired.
+
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        episodes: The number of episodes, which is rounded up to whole cycles through the cases.
+        seed: Picks the episodes.
+        cases: Starts by name, each with a row for every case. The default is those that the game
+            lists.
+        **options: The game's options.
+
+    Returns:
+        An `Outcome`, with `returns`, `scores` and `success`, each `[episodes]`.
     """
     return play_like(make_reference(env_id, 1, **options), policy, episodes, seed, cases)
 

@@ -37,7 +37,14 @@ class Estimate(NamedTuple):
 
 
 def mean_interval(values: ArrayLike) -> Estimate:
-    """The mean of independent values, with Student's t interval."""
+    """Estimate the mean of independent values, with Student's 95% interval.
+
+    Args:
+        values: `[samples]`, at least two.
+
+    Returns:
+        An `Estimate`, with `mean`, `low` and `high`.
+    """
     from scipy.special import stdtrit
 
     sample = as_numbers("the values of an interval", values)

@@ -91,7 +91,13 @@ def replaced(
 
 
 class Deafened(_Intervention):
-    """Every listener hears 0."""
+    """A policy in which every listener hears 0.
+
+    Args:
+        env: A batch from `make_batch`.
+        policy: A loaded team, a scripted team's name, or any policy.
+        channel: One direction, such as `"sender to receiver"`. The default is every channel.
+    """
 
     kind = "deafened"
 
@@ -100,7 +106,14 @@ class Deafened(_Intervention):
 
 
 class HeldSpeech(_Intervention):
-    """Every speaker says `level`, or the symbol of that number, whatever it meant to say."""
+    """A policy in which every speaker says one thing, whatever it meant to say.
+
+    Args:
+        env: A batch from `make_batch`.
+        policy: A loaded team, a scripted team's name, or any policy.
+        level: The number to say, or the index of the symbol.
+        channel: One direction, such as `"sender to receiver"`. The default is every channel.
+    """
 
     kind = "held"
 
@@ -124,7 +137,13 @@ class HeldSpeech(_Intervention):
 
 
 class ShuffledSpeech(_Intervention):
-    """Every speaker says what its twin in another world says: familiar, but meaningless."""
+    """A policy in which every speaker says what its twin in another world says.
+
+    Args:
+        env: A batch from `make_batch`.
+        policy: A loaded team, a scripted team's name, or any policy.
+        channel: One direction, such as `"sender to receiver"`. The default is every channel.
+    """
 
     kind = "shuffled"
 

@@ -37,15 +37,25 @@ def evaluate(
     fresh_opponents: int = FRESH_OPPONENTS,
     **options: Any,
 ) -> Evaluation:
-    """A JSON-ready report of a policy's test scores, intact and under each intervention.
+    """Score a policy on test episodes, with its channel intact and under each intervention.
 
-    Each condition has its `score`, its share `solved` and its `loss`, the paired drop from the
-    intact score. `conditions` limits the interventions to those named. Starts that the options
-    keep out of training are scored apart, under `held_out`.
+    Starts that the options keep out of training are scored apart, under `held_out`. In a game with
+    sides, the scores are the first side's against its `worst_opponent`. `other_sides` has what that
+    opponent earns, and `opponents` the results against each.
 
-    In a game with sides, the scores are the first side's against the `worst_opponent` among the
-    scripted ones and so many `fresh_opponents`, which learn against the frozen team. `other_sides`
-    has what that opponent earns, and `opponents` the results against each, the team's own too.
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        episodes: Test episodes for each condition.
+        seed: Picks the episodes.
+        conditions: The names of the interventions to play. The default is all that can act.
+        progress: Is called with the number of conditions done, and their total.
+        fresh_opponents: In a game with sides, how many opponents learn against the frozen team.
+        **options: The game's options.
+
+    Returns:
+        An `Evaluation`. Each of its `conditions` has a `score`, a share `solved` and a paired
+        `loss` from the intact score, each with a `mean`, a `low` and a `high`.
     """
     env = make_reference(env_id, 1, **options)
     interventions, idle = {"intact": make_policy, **conditions_of(env)}, idle_kinds(env)

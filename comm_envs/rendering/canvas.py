@@ -55,6 +55,12 @@ def _lettering(text: str, size: int, color: Color, bold: bool) -> Any:
 
 
 class Canvas:
+    """A picture that a viewer paints on.
+
+    Args:
+        size: `(width, height)`, in pixels.
+    """
+
     def __init__(self, size: tuple[int, int]) -> None:
         self.surface = load_pygame().Surface(size)
         self.surface.fill(PAPER)
@@ -68,19 +74,60 @@ class Canvas:
         anchor: str = "center",
         bold: bool = False,
     ) -> None:
+        """Write a line of text.
+
+        Args:
+            text: What to write.
+            at: `(x, y)`, in pixels from the top left.
+            size: The font's size.
+            color: `(red, green, blue)`, each from 0 to 255.
+            anchor: The point of the text that lies there, as pygame's `Rect` names it.
+            bold: Whether it is bold.
+        """
         image = _lettering(text, size, color, bold)
         self.surface.blit(image, image.get_rect(**{anchor: (round(at[0]), round(at[1]))}))
 
     def box(self, rect: Sequence[float], color: Color, width: int = 0, corner: int = 6) -> None:
+        """Draw a rectangle.
+
+        Args:
+            rect: `(left, top, width, height)`.
+            color: `(red, green, blue)`, each from 0 to 255.
+            width: The outline's width in pixels; 0 fills the shape.
+            corner: The radius of its corners.
+        """
         load_pygame().draw.rect(self.surface, color, rect, width, border_radius=corner)
 
     def disc(self, at: Point, radius: float, color: Color, width: int = 0) -> None:
+        """Draw a circle.
+
+        Args:
+            at: `(x, y)`, in pixels from the top left.
+            radius: In pixels.
+            color: `(red, green, blue)`, each from 0 to 255.
+            width: The outline's width in pixels; 0 fills the shape.
+        """
         load_pygame().draw.aacircle(self.surface, color, tuple(at), max(radius, 1), width)
 
     def line(self, start: Point, end: Point, color: Color, width: int = 1) -> None:
+        """Draw a line.
+
+        Args:
+            start: `(x, y)`, in pixels from the top left.
+            end: Its other end.
+            color: `(red, green, blue)`, each from 0 to 255.
+            width: In pixels.
+        """
         load_pygame().draw.aaline(self.surface, color, tuple(start), tuple(end), width)
 
     def path(self, points: Array, color: Color, width: int = 1) -> None:
+        """Draw lines from each point to the next.
+
+        Args:
+            points: `[points, 2]`.
+            color: `(red, green, blue)`, each from 0 to 255.
+            width: In pixels.
+        """
         corners = points.tolist()
         for start, end in zip(corners, corners[1:], strict=False):  # noqa: RUF007
             self.line(start, end, color, width)
@@ -93,6 +140,12 @@ class Canvas:
         self.polygon([tip, back + side, back - side], color)
 
     def polygon(self, points: Sequence[Point], color: Color) -> None:
+        """Fill a polygon.
+
+        Args:
+            points: `[corners, 2]`.
+            color: `(red, green, blue)`, each from 0 to 255.
+        """
         corners = list(map(tuple, points))
         load_pygame().draw.polygon(self.surface, color, corners)
         load_pygame().draw.aalines(self.surface, color, True, corners)

@@ -12,9 +12,17 @@ from comm_envs.rendering.library import load_pygame
 
 
 class Viewer:
-    """A subclass notes what it needs of each step in `_note`, and paints it in `_draw`.
+    """The picture of a game. A subclass sets `size` and `fps`, and has two methods.
 
-    It holds no pygame object, so that an env that has rendered can still be copied.
+    `_note(batch)` keeps what it needs of its world after each step, and `_draw(canvas)` paints
+    that. A viewer holds no pygame object, so that an env that has rendered can still be copied.
+
+    Attributes:
+        world: The index of the world that it shows.
+        steps: The steps taken in this episode.
+        earned: The return so far.
+        finished: Whether the episode has ended.
+        success: Whether it was solved.
     """
 
     size: ClassVar[tuple[int, int]] = (800, 400)

@@ -36,9 +36,16 @@ def watch(
     seed: int = 0,
     **options: Any,
 ) -> None:
-    """Show test episodes in a window, or write them to a .gif or .mp4 file.
+    """Show test episodes in a window, or write them to a file.
 
-    By default a window plays on, and a file holds one episode, or up to 10 concepts.
+    Args:
+        env_id: The game's id.
+        policy: A loaded team, a scripted team's name, or any policy.
+        out: The path of a `.gif` or `.mp4` file. Without it, a window opens.
+        episodes: How many episodes to show. By default a window plays on, and a file holds one
+            episode, or up to 10 concepts.
+        seed: Picks the episodes.
+        **options: The game's options.
     """
     env = make_reference(env_id, 1, **options)
     viewer = viewer_for(env)

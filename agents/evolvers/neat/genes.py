@@ -182,5 +182,11 @@ class Breeder:
 
 
 def network_from_genome(genome: Any, config: Any, dt: float = 1.0) -> Network:
-    """A genome from a user's own neat-python loop, with its `neat.Config`, as a network."""
+    """Turn a genome from your own neat-python loop into a `Network`.
+
+    Args:
+        genome: A `neat.DefaultGenome`.
+        config: Its `neat.Config`.
+        dt: The network's Euler step.
+    """
     return Genes.from_genomes([genome]).population(config.genome_config, dt).network(0)

@@ -4,9 +4,10 @@ import itertools
 
 import numpy as np
 
-from comm_envs.core.arrays import Array, ByRole, Mask
+from comm_envs.core.arrays import Array
 from comm_envs.core.contract import Contract
 from comm_envs.games.attribute.config import STOP, AttributeConfig
+from comm_envs.games.scripts import ScriptedTeam
 from comm_envs.objects.pools import shuffled_range
 from comm_envs.objects.rows import RowFinder
 
@@ -25,29 +26,16 @@ def _digits_needed(values: int, base: int) -> int:
     return next(count for count in itertools.count(1) if base**count >= values)
 
 
-class _FixedCode:
+class _FixedCode(ScriptedTeam):
     """`messages` has a row for each object, which holds only 0 once it has stopped."""
 
     def __init__(self, config: AttributeConfig, messages: Array) -> None:
         self._world, self._messages, self._readings = config.world, messages, RowFinder(messages)
         self._seen = Contract(config.roles()).observed_field("sender.object")
-        self._heard = np.zeros((0, messages.shape[1]), np.int16)
+        super().__init__(config.roles(), np.zeros(messages.shape[1], np.int16))
 
-    def reset(self, mask: Mask) -> None:
-        if len(mask) != len(self._heard):
-            self._heard = np.zeros((len(mask), self._heard.shape[1]), np.int16)
-            self._steps = {role: np.zeros(len(mask), np.int64) for role in ("sender", "receiver")}
-        self._heard[mask] = 0
-        for steps in self._steps.values():
-            steps[mask] = 0
-
-    def act(self, observations: ByRole) -> ByRole:
-        actions = {}
-        for role, seen in observations.items():
-            play = self._send if role == "sender" else self._receive
-            actions[role] = play(seen[:, 0], self._steps[role])[:, None]
-            self._steps[role] += 1
-        return actions
+    def _play(self, role: str, seen: Array, steps: Array) -> Array:
+        return (self._send if role == "sender" else self._receive)(seen, steps)
 
     def _send(self, seen: Array, steps: Array) -> Array:
         messages, objects = self._messages, self._world.rows.find(self._seen.read(seen))
@@ -55,9 +43,9 @@ class _FixedCode:
         return np.where(steps < messages.shape[1], symbols, STOP)[:, None]
 
     def _receive(self, seen: Array, steps: Array) -> Array:
-        (listening,) = np.nonzero((steps > 0) & (steps <= self._heard.shape[1]))
-        self._heard[listening, steps[listening] - 1] = seen.argmax(1)[listening]
-        return self._world.codes[self._readings.find(self._heard)]
+        (listening,) = np.nonzero((steps > 0) & (steps <= self._memory.shape[1]))
+        self._memory[listening, steps[listening] - 1] = seen.argmax(1)[listening]
+        return self._world.codes[self._readings.find(self._memory)]
 
 
 class CompositionalCode(_FixedCode):

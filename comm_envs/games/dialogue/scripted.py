@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from comm_envs.core.arrays import Array, ByRole, Mask
+from comm_envs.core.arrays import Array
 from comm_envs.core.contract import Contract
 from comm_envs.core.fields import Field
 from comm_envs.games.dialogue.config import DialogueConfig
+from comm_envs.games.scripts import ScriptedTeam
 
 
 def _spoken(field: Field, numbers: Array, count: int) -> Array:
@@ -20,28 +21,16 @@ def _understood(field: Field, seen: Array, count: int) -> Array:
     return numbers.clip(0, count - 1)
 
 
-class AskInTurn:
+class AskInTurn(ScriptedTeam):
     """Each question names the next wanted attribute, and each answer is that attribute's value."""
 
     def __init__(self, config: DialogueConfig) -> None:
         self._contract, self._asked = Contract(config.roles()), config.asked
         self._attributes, self._values = len(config.world.sizes), max(config.world.sizes)
-        self._known = np.zeros((0, self._attributes), np.int64)
+        super().__init__(self._contract.roles, np.zeros(self._attributes, np.int64))
 
-    def reset(self, mask: Mask) -> None:
-        if len(mask) != len(self._known):
-            self._known = np.zeros((len(mask), self._attributes), np.int64)
-            self._steps = {role: np.zeros(len(mask), np.int64) for role in self._contract.roles}
-        for memory in (self._known, *self._steps.values()):
-            memory[mask] = 0
-
-    def act(self, observations: ByRole) -> ByRole:
-        actions = {}
-        for role, seen in observations.items():
-            play = self._question if role == "questioner" else self._answer
-            actions[role] = play(seen[:, 0], self._steps[role])[:, None]
-            self._steps[role] += 1
-        return actions
+    def _play(self, role: str, seen: Array, steps: Array) -> Array:
+        return (self._question if role == "questioner" else self._answer)(seen, steps)
 
     def _topic(self, wanted: Array, rounds: Array) -> Array:
         """The attribute that each world's round is about."""
@@ -56,9 +45,9 @@ class AskInTurn:
         wanted, worlds = wanted_field.read(seen), np.arange(len(seen))
         told, value = self._topic(wanted, steps // 2 - 1), _understood(heard, seen, self._values)
         is_told = (steps > 0) & (steps % 2 == 0)
-        self._known[worlds, told] = np.where(is_told, value, self._known[worlds, told])
+        self._memory[worlds, told] = np.where(is_told, value, self._memory[worlds, told])
         asking = _spoken(question, self._topic(wanted, steps // 2), self._attributes)
-        return np.hstack([asking, guess.encode(self._known[worlds[:, None], wanted])])
+        return np.hstack([asking, guess.encode(self._memory[worlds[:, None], wanted])])
 
     def _answer(self, seen: Array, steps: Array) -> Array:
         (shown, heard), (answer,) = (

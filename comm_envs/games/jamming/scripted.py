@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from comm_envs.core.arrays import Array, ByRole, Mask
+from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError
 from comm_envs.games.jamming.codes import spread_code
 from comm_envs.games.jamming.config import JammedConfig
+from comm_envs.games.scripts import ScriptedTeam
 
 _MOST_SAMPLES = 5_000_000  # of all signals together
 
@@ -46,13 +47,19 @@ JAMMERS: dict[str, Jammer] = {
 }
 
 
-class JammedTeam:
-    """The pair uses signals that lie far apart. The jammer spreads its budget over the window."""
+class JammedTeam(ScriptedTeam):
+    """The pair uses signals that lie far apart. The jammer spreads its budget over the window.
+
+    The receiver remembers how far what it heard lies from each signal.
+    """
 
     def __init__(self, config: JammedConfig, jammer: Jammer = _against) -> None:
         self._config, self._jammer, self._heard_steps = config, jammer, config.window - 1
-        self._steps = {role: np.zeros(0, np.int64) for role in config.roles()}
-        self._distances = np.zeros((0, config.size), np.float32)
+        super().__init__(config.roles(), np.zeros(config.size, np.float32))
+
+    def _play(self, role: str, seen: Array, steps: Array) -> Array:
+        plays = {"sender": self._send, "receiver": self._receive, "jammer": self._jam}
+        return plays[role](seen, steps)
 
     def _code(self, count: int, length: int) -> Array:
         return spread_code(count, length)
@@ -65,30 +72,14 @@ class JammedTeam:
         code = self._code(config.size, length).reshape(config.size, -1, config.channels)
         return code[:, steps.clip(0, self._heard_steps - 1)]
 
-    def reset(self, mask: Mask) -> None:
-        if len(mask) != len(self._distances):
-            self._steps = {role: np.zeros(len(mask), np.int64) for role in self._steps}
-            self._distances = np.zeros((len(mask), self._config.size), np.float32)
-        self._distances[mask] = 0
-        for steps in self._steps.values():
-            steps[mask] = 0
-
-    def act(self, observations: ByRole) -> ByRole:
-        plays = {"sender": self._send, "receiver": self._receive, "jammer": self._jam}
-        actions = {}
-        for role, seen in observations.items():
-            actions[role] = plays[role](seen[:, 0], self._steps[role])[:, None]
-            self._steps[role] += 1
-        return actions
-
     def _send(self, seen: Array, steps: Array) -> Array:
         size = self._config.size
         concepts = np.rint(seen[:, 0] * size).astype(np.int64).clip(0, size - 1)
         return self._samples(steps)[concepts, np.arange(len(seen))]
 
     def _receive(self, seen: Array, steps: Array) -> Array:
-        self._distances += ((self._samples(steps - 1) - seen) ** 2).sum(-1).T * (steps > 0)[:, None]
-        guesses = self._distances.argmin(1)[:, None]
+        self._memory += ((self._samples(steps - 1) - seen) ** 2).sum(-1).T * (steps > 0)[:, None]
+        guesses = self._memory.argmin(1)[:, None]
         return (
             guesses == np.arange(self._config.size) if self._config.continuous_actions else guesses
         )

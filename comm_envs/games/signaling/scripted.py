@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from comm_envs.core.arrays import Array, ByRole, Mask
+from comm_envs.core.arrays import Array
 from comm_envs.errors import UsageError
+from comm_envs.games.scripts import ScriptedTeam
 from comm_envs.games.signaling.config import ChannelConfig
 from comm_envs.objects.rows import RowFinder
 
 
-class ScriptedPair:
+class ScriptedPair(ScriptedTeam):
     """Sends concept i as a constant level, or spells it in symbols; decodes by averaging.
 
     The levels are spread evenly over [0, 1] when the amplitude is limited, and are i otherwise.
@@ -33,25 +34,10 @@ class ScriptedPair:
         powers = range(self._period * config.channels)
         places = [min((config.alphabet or 1) ** power, self._count) for power in powers]
         self._places = np.reshape(places, (self._period, config.channels))
-        # Each role counts its own steps, as roles may be asked apart.
-        self._steps = dict.fromkeys(("sender", "receiver"), np.zeros(0, np.int64))
-        self._heard = np.zeros(0)
+        super().__init__(config.roles(), np.zeros((self._period, config.heard_size)))
 
-    def reset(self, mask: Mask) -> None:
-        if len(mask) != len(self._heard):
-            self._steps = {role: np.zeros(len(mask), np.int64) for role in self._steps}
-            self._heard = np.zeros((len(mask), self._period, self._config.heard_size))
-        for memory in (*self._steps.values(), self._heard):
-            memory[mask] = 0
-
-    def act(self, observations: ByRole) -> ByRole:
-        actions = {}
-        for role, seen in observations.items():
-            play = self._send if role == "sender" else self._receive
-            steps = self._steps[role]
-            actions[role] = play(seen[:, 0], steps)[:, None]
-            steps += 1
-        return actions
+    def _play(self, role: str, seen: Array, steps: Array) -> Array:
+        return (self._send if role == "sender" else self._receive)(seen, steps)
 
     def _meanings_of(self, features: Array) -> Array:
         return self._meanings[self._rows.find(features)]
@@ -67,12 +53,12 @@ class ScriptedPair:
     def _receive(self, seen: Array, steps: Array) -> Array:
         config, worlds = self._config, len(seen)
         position = (steps - 1) % self._period
-        self._heard[np.arange(worlds), position] += seen[:, : config.heard_size]
+        self._memory[np.arange(worlds), position] += seen[:, : config.heard_size]
         if config.alphabet:
-            symbols = self._heard.reshape(worlds, *self._places.shape, -1).argmax(-1)
+            symbols = self._memory.reshape(worlds, *self._places.shape, -1).argmax(-1)
             decoded = (symbols * self._places * (self._places < self._count)).sum((1, 2))
         else:
-            level = self._heard.mean((1, 2)) / np.maximum(steps, 1)
+            level = self._memory.mean((1, 2)) / np.maximum(steps, 1)
             decoded = np.rint(level / self._spacing)
         guesses = decoded.clip(0, self._count - 1).astype(np.int64)
         guesses = self._answers(guesses, seen[:, config.heard_size :])
