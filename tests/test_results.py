@@ -18,7 +18,9 @@ import agents
 import comm_envs
 from agents.studies import analysis_report
 from agents.studies.statistics import difference, mean_curve, summarize
+from agents.studies.sweep_plots import _plain
 from comm_envs import UsageError, analysis
+from comm_envs.analysis.speakers import Utterances, corpus_of
 
 ATTRIBUTE, REFERENTIAL = "AttributeGame-v0", "ReferentialGame-v0"
 PLAN = {
@@ -192,6 +194,7 @@ def test_a_sweep_compares_each_cell_with_its_control(swept):
 
 def test_a_sweep_writes_a_report_and_keeps_its_test_budget(swept):
     _, out = swept
+    agents.sweep(PLAN, out, jobs=1)  # opening it again must not cost the PDF files
     names = {"means-1-1", "means-2-1", "differences-1-1", "differences-2-1", "curves-1"}
     assert {each.stem for each in out.glob("*.pdf")} == names
     assert (out / "report.html").read_text().count("<img") == len(names)
@@ -232,3 +235,31 @@ def test_a_learning_curve_keeps_the_last_value_of_a_run_that_ended():
     steps, mean, margin = mean_curve([np.array([0.0, 1]), np.array([0.0, 2, 3])])
     assert (steps.tolist(), mean.tolist()) == ([0, 1, 2], [0, 1.5, 2])
     assert mean[2] + margin[2] == pytest.approx(comm_envs.mean_interval([1, 3]).high)
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_sweep_keeps_its_runs_whatever_a_games_own_measures_do(fails, tmp_path, monkeypatch):
+    def extend(self, report, transcript):
+        report["measures"] |= {"dialect": report["missing"] if fails else "tonal", "peaks": [1, 2]}
+
+    monkeypatch.setattr("comm_envs.games.signaling.language.SignalLanguage.extend", extend)
+    result = agents.sweep({"env": SIGNAL, "generations": 2, "seeds": 2}, tmp_path, jobs=1)
+    assert not result.failures
+    assert not {"dialect", "peaks", "measures_error"} & {row["metric"] for row in result.summary}
+    assert result.rows[0].get("dialect") == (None if fails else "tonal")
+    assert ("KeyError" in (tmp_path / "report.html").read_text()) == fails
+
+
+def test_long_values_that_end_alike_keep_their_own_labels():
+    assert _plain([0, *range(30)]) != _plain([1, *range(30)])
+
+
+def test_a_meaning_that_recurs_is_in_a_corpus_once():
+    meanings, signals = (
+        np.array([[1], [0], [1], [1], [0]]),
+        np.array([4, 2, 3, 3, 2])[:, None, None],
+    )
+    said = Utterances(["kind"], meanings, signals, signals, np.arange(5))
+    corpus = corpus_of(said, np.ones(5, bool))
+    assert (corpus.meanings.tolist(), corpus.messages.tolist()) == ([[0], [1]], [[2], [3]])
+    assert corpus.frequencies.tolist() == [2, 3]

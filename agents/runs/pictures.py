@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -24,7 +25,7 @@ def picture(
     draw: Callable[..., Any], size: tuple[float, float] = (6.4, 3.8), grid: tuple[int, int] = (1, 1)
 ) -> Figure:
     """A figure of `draw(axes)`, where `axes` is one, or a flat array for a `grid`."""
-    figure = Figure(size, layout="constrained")
+    figure = Figure(size, dpi=120, layout="constrained")
     axes = figure.subplots(*grid, squeeze=False).ravel()
     draw(axes[0] if grid == (1, 1) else axes)
     return figure
@@ -32,8 +33,11 @@ def picture(
 
 def image(figure: Figure, kind: str = "png") -> bytes:
     file = io.BytesIO()
-    with rc_context({"pdf.fonttype": 42}):  # many publishers refuse the default, Type 3 fonts
-        figure.savefig(file, format=kind, dpi=120)
+    if kind == "png":
+        FigureCanvasAgg(figure).print_png(file)  # savefig would draw it twice
+    else:
+        with rc_context({"pdf.fonttype": 42}):  # many publishers refuse the default, Type 3 fonts
+            figure.savefig(file, format=kind)
     return file.getvalue()
 
 

@@ -1,9 +1,9 @@
 """The one run loop, over any learner."""
 
+import json
 import math
 from array import array
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,13 +99,20 @@ class Run(Tabular):
         if episodes != TEST_EPISODES:
             summary["test_episodes"] = episodes
         if is_thorough:
-            from comm_envs.analysis.communication import add_measures, transcript_for
-            from comm_envs.analysis.language import language_of
-
-            language = language_of(self.task.sample, team)
-            with suppress(UsageError):  # a language too large to analyze must not cost the run
-                add_measures(test, language, transcript_for(language, episodes))
+            summary["test"] = self._measured(team, test, episodes)
         return summary
+
+    def _measured(self, team: Team, test: dict[str, Any], episodes: int) -> dict[str, Any]:
+        from comm_envs.analysis.communication import add_measures, transcript_for
+        from comm_envs.analysis.language import language_of
+
+        try:
+            language, report = language_of(self.task.sample, team), dict(test)
+            add_measures(report, language, transcript_for(language, episodes))
+            json.dumps(report)
+        except Exception as error:  # a language that cannot be measured must not cost the run
+            return test | {"measures_error": f"{type(error).__name__}: {error}"}
+        return report
 
     def _headline(self) -> str:
         done = f"{self.generations:,} of {self.spec.generations:,} generations"

@@ -133,7 +133,7 @@ def _pictures(name: str, language: Language, found: Evaluation) -> Iterator[Pict
         yield Picture(
             "held-out",
             f"Scores on what training never showed ({found['backend']}).",
-            lambda ax: analysis.plot_conditions(held_out, score_name, ax),
+            lambda ax: analysis.plot_conditions(held_out, f"held-out {score_name}", ax),
         )
     if found.corpus:
         yield from corpus_pictures(found.corpus)

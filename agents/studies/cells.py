@@ -92,7 +92,8 @@ def _results(summary: dict[str, Any]) -> dict[str, Any]:
     if held_out := test.get("held_out"):
         results["held_out_score"] = held_out["conditions"]["intact"]["score"]["mean"]
         results["held_out_chance"] = held_out["chance"]
-    return results | test.get("measures", {}) | {"backend": test["backend"]}
+    noted = {key: test[key] for key in ("measures_error", "backend") if key in test}
+    return results | test.get("measures", {}) | noted
 
 
 def jobs_of(cells: Sequence[Cell]) -> list[Job]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, PackageLoader
 
 from agents.files import table_text
-from agents.studies.report_folder import REPORT, replace_report
+from agents.studies.report_folder import REPORT, replace_report, report_files
 from comm_envs.errors import unknown
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Report:
     def __init__(self, title: str, figure_format: str = "png") -> None:
         self._title, self._figure_format = title, checked_format(figure_format)
         self._blocks: list[dict[str, Any]] = []
+        self._figures: dict[str, Figure] = {}
         self._files: dict[str, str | bytes] = {}
 
     def heading(self, text: str) -> None:
@@ -48,8 +49,7 @@ class Report:
         from agents.runs.pictures import image
 
         self.attach(f"{name}.png", png := image(figure))
-        if (kind := self._figure_format) != "png":
-            self.attach(f"{name}.{kind}", image(figure, kind))
+        self._figures[name] = figure
         data = base64.b64encode(png).decode()
         self._blocks.append({"kind": "figure", "data": data, "text": caption})
 
@@ -71,7 +71,13 @@ class Report:
         self._files[name] = content
 
     def write(self, out: Path) -> Path:
-        """Write it in place of any earlier report there."""
+        """Write it in place of any earlier report there, in that one's figure formats too."""
+        from agents.runs.pictures import image
+
+        earlier = {name.rpartition(".")[2] for name in report_files(out)} if out.is_dir() else set()
+        for kind in {self._figure_format, *earlier} & {*_FIGURE_FORMATS} - {"png"}:
+            for name, figure in self._figures.items():
+                self.attach(f"{name}.{kind}", image(figure, kind))
         templates = Environment(loader=PackageLoader("agents.studies", "."), autoescape=True)
         page = templates.get_template("report.jinja").render(title=self._title, blocks=self._blocks)
         replace_report(out, self._files | {REPORT: page})

@@ -42,7 +42,7 @@ def sweep(
     Args:
         plan: The path of a sweep file, or a dict with the same keys.
         out: The folder for the results. Runs that are already there are kept, so a second call
-            only reads a finished sweep.
+            opens a finished sweep, and writes its report again.
         jobs: The number of local worker processes. The default is one for each core.
         scheduler: The address of a Dask cluster to run on instead.
         progress: Is called with the number of runs done, and their total.

@@ -1,6 +1,7 @@
 """A sweep's metrics against the axes of its grid, and its learning curves."""
 
 import textwrap
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,7 +21,8 @@ _LOGARITHMIC_FROM = 50  # the ratio of an axis's largest value to its smallest
 
 def _plain(value: Any) -> str:
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    text = text if len(text) <= _LONGEST_VALUE else "…" + text[-_LONGEST_VALUE:]
+    if len(text) > _LONGEST_VALUE:  # the checksum keeps values apart that end alike
+        text = f"…{text[-_LONGEST_VALUE:]} #{zlib.crc32(text.encode()) % 16**4:04x}"
     return text.replace("$", r"\$")  # or matplotlib would read mathematics
 
 
@@ -120,7 +122,7 @@ def _draw_series(
     if center != "mean":
         return
     runs = [(x, row.get(metric)) for x, cell in placed for row in cell.rows]
-    ax.plot(*np.array(runs, float).T, ".", color=style["color"], alpha=0.35, ms=5)
+    ax.plot(*np.array(runs, float).T, ".", color=style["color"], alpha=0.4, ms=8)
     if metric.endswith("_score"):
         key = "held_out_chance" if metric == "held_out_score" else "chance"
         levels = [next((row[key] for row in cell.rows if key in row), None) for _, cell in placed]

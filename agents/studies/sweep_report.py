@@ -32,8 +32,10 @@ def describe(report: Report, result: SweepResult) -> None:
         "the language are on the back end that the runs learned on. Intervals are 95% intervals "
         "over the seeds. A measure leaves out the runs that have no code to describe."
     )
+    if errors := [row["measures_error"] for row in result.rows if "measures_error" in row]:
+        report.text(f"The language of {len(errors):,} runs could not be measured: {errors[0]}")
     found = dict.fromkeys(metric for cell in cells for metric in cell.estimates)
-    values = {name: {row.get(name) for cell in cells for row in cell.rows} for name in found}
+    values = {name: {shown(row.get(name)) for cell in cells for row in cell.rows} for name in found}
     constants = {
         name: own.pop() for name, own in values.items() if len(own) == 1 and "_score" not in name
     }
@@ -41,7 +43,7 @@ def describe(report: Report, result: SweepResult) -> None:
     metrics = [*(name for name in _FIRST if name in found), *(n for n in found if n not in _FIRST)]
     _add_metrics(report, cells, metrics, is_difference=False)
     if constants:
-        same = ", ".join(f"{name.replace('_', ' ')} = {shown(v)}" for name, v in constants.items())
+        same = ", ".join(f"{name.replace('_', ' ')} = {v}" for name, v in constants.items())
         report.text(f"These were the same in every run: {same}.")
     if any("difference" in each for cell in cells for each in cell.estimates.values()):
         _add_metrics(report, cells, metrics, is_difference=True)

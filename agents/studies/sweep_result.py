@@ -29,7 +29,7 @@ class SweepResult(Tabular, _Lists):
         failures: The error of each run that failed, by the run's name.
     """
 
-    cells: Sequence[CellResult]
+    cells: Sequence[CellResult] = ()
 
     @classmethod
     def _of(cls, cells: Sequence[CellResult], failures: dict[str, str]) -> Self:

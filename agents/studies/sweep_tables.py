@@ -60,7 +60,8 @@ def results_of(
 def _result(cell: Cell, runner: Runner) -> CellResult:
     rows, folders, estimates = cell.rows(runner), cell.folders(runner), {}
     for metric, bounds in _metrics(cell, rows, folders[0]).items() if folders else ():
-        if values := [row[metric] for row in rows if row.get(metric) is not None]:
+        values = [row[metric] for row in rows if row.get(metric) is not None]
+        if values and all(isinstance(each, int | float) and math.isfinite(each) for each in values):
             estimates[metric] = {"runs": len(values), **summarize(values, bounds)}
     axes = {axis: columns_of(axis, label) for axis, label in cell.labels.items()}
     return CellResult(axes, rows, folders, estimates)

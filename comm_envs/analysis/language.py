@@ -45,7 +45,7 @@ class Language:
     """Whether each step's speech is a message of its own, even if no meaning happens to change."""
     noise_option: ClassVar[str | None] = None
     noise_levels: ClassVar[Sequence[float]] = ()
-    noise_episodes: ClassVar[int] = 1000
+    noise_episodes: int = 1000
 
     def __init__(self, game: BatchEnv, policy: PolicyLike) -> None:
         self.game, self.policy = game, policy
@@ -70,7 +70,7 @@ class Language:
         return None
 
     def extend(self, report: dict[str, Any], transcript: Transcript) -> None:
-        """Add to the JSON-ready report of `measure`."""
+        """Add to the JSON report of `measure`, or to a sweep's, which has fewer conditions."""
 
     def pictures(self, report: Mapping[str, Any]) -> list[Picture]:
         """The figures for such a report."""

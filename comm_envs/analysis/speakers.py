@@ -115,12 +115,19 @@ def _states(meanings: Array) -> Array | None:
 
 
 def corpus_of(said: Utterances, picked: Array) -> Corpus | None:
-    """The picked rows in the order of their meanings, if the signals are symbols."""
+    """Each meaning among the picked rows once, with its most frequent message, if that is symbols.
+
+    Repeated rows would lie at distance 0 from each other, and make any code look topographic.
+    """
     if said.signals.dtype.kind == "f":
         return None
-    order = np.flatnonzero(picked)[np.lexsort(said.meanings[picked].T[::-1])]
+    meanings, messages = said.meanings[picked], said.signals[picked].reshape(picked.sum(), -1)
+    _, states, uses = np.unique(meanings, axis=0, return_inverse=True, return_counts=True)
+    pairs = row_labels(np.column_stack([states.ravel(), messages]))
+    order = np.lexsort((-np.bincount(pairs)[pairs], states.ravel()))
+    kept = order[uses.cumsum() - uses]
     return Corpus(
-        said.names, said.meanings[order], Messages(said.signals[order].reshape(len(order), -1))
+        said.names, meanings[kept], Messages(messages[kept]), uses if np.ptp(uses) else None
     )
 
 

@@ -128,9 +128,9 @@ class Canvas:
             color: `(red, green, blue)`, each from 0 to 255.
             width: In pixels.
         """
-        corners = points.tolist()
-        for start, end in zip(corners, corners[1:], strict=False):  # noqa: RUF007
-            self.line(start, end, color, width)
+        draw_line = load_pygame().draw.aaline
+        for start, end in itertools.pairwise(points.tolist()):
+            draw_line(self.surface, color, start, end, width)
 
     def arrow_head(self, tip: Array, direction: Array, length: float, color: Color) -> None:
         back, side = (

@@ -15,7 +15,12 @@ from comm_envs.core.tables import Rows
 from comm_envs.evaluation.interventions import SPEECH_LEVELS
 from comm_envs.games.navigation.actions import speech_levels, wheel_speeds
 from comm_envs.games.navigation.config import LEFT, QUADRANTS, RIGHT, NavigationConfig
-from comm_envs.games.navigation.signals import group_centers, groups_of, weigh_signals
+from comm_envs.games.navigation.signals import (
+    group_centers,
+    groups_of,
+    tested_episodes,
+    weigh_signals,
+)
 
 SITUATIONS = (
     "searching", "near an obstacle", "on a target with room", "on a full target", "crowding",
@@ -30,6 +35,10 @@ class RobotLanguage(Language):
     noise_option = "hearing_noise"
     noise_levels = (0.0, 0.05, 0.1, 0.2, 0.5)
     config: NavigationConfig
+
+    def __init__(self, game: BatchEnv, policy: PolicyLike) -> None:
+        super().__init__(game, policy)
+        self.noise_episodes = min(self.noise_episodes, max(32, tested_episodes(self.config) // 4))
 
     def episodes_to_record(self, episodes: int) -> int:
         robot_steps = self.config.max_cycles * self.config.n_robots

@@ -1,6 +1,7 @@
 """The arena from above, beside what each robot says."""
 
 import colorsys
+import functools
 import math
 from collections import deque
 
@@ -32,6 +33,7 @@ _LISTED = 4  # robots whose past speech the panel has room for
 _AUDIBLE = 0.05
 
 
+@functools.cache
 def _color(robot: int) -> Color:
     """Okabe and Ito's first five, and then hues a golden angle apart, in three shades."""
     if robot < 5:  # their sixth is too like the targets
@@ -72,12 +74,9 @@ class NavigationViewer(Viewer):
         canvas.surface.set_clip(arena)
         counts = self._draw_targets(canvas)
         trails = self._pixels(np.array(self._trail))
-        for age in range(1, len(trails)):
-            for robot, (start, end) in enumerate(
-                zip(*trails[age - 1 : age + 1].tolist(), strict=True)
-            ):
-                if start != end:
-                    canvas.line(start, end, blend(_color(robot), PANEL, 0.67), 2)
+        for robot, trail in enumerate(trails.swapaxes(0, 1)):
+            has_moved = np.diff(trail, axis=0, prepend=np.nan).any(1)
+            canvas.path(trail[has_moved], blend(_color(robot), PANEL, 0.67), 2)
         self._draw_obstacles(canvas)
         self._draw_sonar(canvas)
         self._draw_hearing(canvas)
@@ -205,7 +204,9 @@ class NavigationViewer(Viewer):
             canvas.box((left, top, right - left, 48), PANEL, corner=4)
             for channel, said in reversed(list(enumerate(speech[:, robot].T))):
                 shade = blend(color, PANEL, channel / len(now))
-                canvas.path(np.column_stack([xs, top + 43 - 38 * said]), shade, 2)
+                ys = np.rint(top + 43 - 38 * said)
+                is_corner = np.diff(ys, 2, prepend=np.nan, append=np.nan) != 0
+                canvas.path(np.column_stack([xs, ys])[is_corner], shade, 2)
 
     def _draw_speech_bars(self, canvas: Canvas) -> None:
         """A cell for each robot, with a bar for each channel."""
