@@ -10,7 +10,7 @@ from timing import per_second
 
 import agents
 from agents.evolvers.neat.population import genome_config
-from comm_envs.games.navigation.sensors import SONAR_ANGLES
+from comm_envs.games.navigation.sonar import SONAR_ANGLES
 
 
 def neat_generations(options: dict[str, object], concepts: int = 5) -> float:

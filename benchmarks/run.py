@@ -250,8 +250,6 @@ def start_up() -> Rows:
             float(subprocess.check_output([sys.executable, "-c", script])),
         )
         yield "`comm-envs --help`", seconds([*COMMAND, "--help"], 5)
-        yield "`comm-envs demo`, first time", seconds([*COMMAND, "demo"], 1)
-        yield "`comm-envs demo`, after that", seconds([*COMMAND, "demo"], 3)
 
 
 def scaling() -> Rows:
