@@ -117,7 +117,7 @@ def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
     else:
         say(f"{'Solved' if summary['solved'] else 'Not solved'} after {generations}.")
     if "helps" in summary:
-        say(f"Training's help beyond plain RL: {', '.join(summary['helps']) or 'none'}.")
+        say(f"Training's aids beyond plain RL: {', '.join(summary['helps']) or 'none'}.")
     language = language_of(make_batch(team.env_id, 1, **team.options), team)
     if "opponents" not in summary["test"] and (vocabulary := language.vocabulary()):
         table(vocabulary[0])

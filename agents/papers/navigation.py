@@ -120,6 +120,11 @@ def describe(report: Report, runner: Runner, cells: list[Cell]) -> None:
         "Allen and Ballen (2012) give no geometry and no mutation rates, so these are ours, and "
         "scores cannot be compared one to one with their table. Doing nothing scores 0.5."
     )
+    rows = [row for cell in cells for row in cell.rows(runner) if not row["error"]]
+    report.text(
+        "Training fitness is from the compiled physics. The back end for unseen layouts is "
+        f"{' or '.join(sorted({row['backend'] for row in rows})) or 'not known'}."
+    )
     report.heading("The paper's six experiments")
     report.table(
         "table-1",
