@@ -100,8 +100,8 @@ def test_the_user_hears_once_which_defaults_are_older(tmp_path):
     out = shutil.copytree(SAMPLES / "format-1", tmp_path / "out")
     with pytest.warns(UserWarning, match=r"linkage = 0\.0 \(today 0\.7\)") as told:
         agents.sweep(OLD_PLAN | {"seeds": 3}, out, jobs=1)
-    assert len(told) == 1
-    assert "population" not in str(told[0].message)
+    (ours,) = [str(each.message) for each in told if each.category is UserWarning]
+    assert "population" not in ours
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,9 @@ def _draw_series(
     xs, keys = [x for x, _ in placed], (center, f"{center}_low", f"{center}_high")
     rows = [[cell.estimates[metric][key] for key in keys] for _, cell in placed]
     mean, low, high = np.array(rows, float).T
-    ax.errorbar(xs, mean, (mean - low, high - mean), marker="o", capsize=3, lw=1.3, **style)
+    ax.errorbar(
+        xs, mean, np.array([mean - low, high - mean]), marker="o", capsize=3, lw=1.3, **style
+    )
     if center != "mean":
         return
     runs = [(x, row.get(metric)) for x, cell in placed for row in cell.rows]

@@ -201,7 +201,9 @@ def plot_conditions(conditions: Any, name: str | None = None, ax: Axes | None = 
         [list(each["score"].values()) for each in conditions.values()], float
     ).T
     ax.axvline(mean[0], color="0.85")
-    ax.errorbar(mean, list(conditions), xerr=(mean - low, high - mean), fmt="o", capsize=3)
+    ax.errorbar(
+        mean, list(conditions), xerr=np.array([mean - low, high - mean]), fmt="o", capsize=3
+    )
     ax.invert_yaxis()
     if (chance := report.get("chance")) is not None:
         draw_chance(ax, chance, upright=True)
@@ -245,7 +247,7 @@ def plot_speech(says: Any, ax: Axes | None = None) -> Axes:
     ax = axes_for(ax, xlabel="speech: median and quartiles")
     low, median, high = (np.array([row[key] for row in says]) for key in ("low", "median", "high"))
     names = [f"{row['situation']} ({row['share']:.0%})" for row in says]
-    ax.errorbar(median, names, xerr=(median - low, high - median), fmt="o", capsize=3)
+    ax.errorbar(median, names, xerr=np.array([median - low, high - median]), fmt="o", capsize=3)
     ax.set_xlim(-0.05, 1.05)
     ax.invert_yaxis()
     return ax
