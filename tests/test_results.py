@@ -7,6 +7,7 @@ import pickle
 import re
 import subprocess
 import sys
+import warnings
 
 import imageio.v3 as imageio
 import numpy as np
@@ -263,3 +264,13 @@ def test_a_meaning_that_recurs_is_in_a_corpus_once():
     corpus = corpus_of(said, np.ones(5, bool))
     assert (corpus.meanings.tolist(), corpus.messages.tolist()) == ([[0], [1]], [[2], [3]])
     assert corpus.frequencies.tolist() == [2, 3]
+
+
+def test_many_values_that_vary_together_leave_room_for_the_panels(tmp_path):
+    rates = ("conn_add_prob", "conn_delete_prob", "node_add_prob", "node_delete_prob")
+    together = [{f"settings.neat.{name}": rate for name in rates} for rate in (0.1, 0.2)]
+    plan = {"env": SIGNAL, "generations": 2, "grid": {"together": together}}
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "constrained_layout not applied")
+        ax = agents.sweep(plan, tmp_path, jobs=1).plot(ax=new_axes())
+    assert [each.get_text() for each in ax.get_xticklabels()] == ["1", "2"]

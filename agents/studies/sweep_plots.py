@@ -15,7 +15,7 @@ from agents.studies.sweep_tables import CellResult
 from comm_envs.analysis.plots import axes_for, colors_for, side_legend
 from comm_envs.errors import UsageError, unknown
 
-_MOST_TICKS, _LONGEST_VALUE = 8, 24
+_MOST_TICKS, _LONGEST_VALUE, _LONGEST_LINE = 8, 24, 45
 _LOGARITHMIC_FROM = 50  # the ratio of an axis's largest value to its smallest
 
 
@@ -26,9 +26,9 @@ def _plain(value: Any) -> str:
     return text.replace("$", r"\$")  # or matplotlib would read mathematics
 
 
-def _written(columns: Mapping[str, Any], separator: str = ", ") -> str:
+def _written(columns: Mapping[str, Any]) -> str:
     pairs = (f"{name.removeprefix('settings.')} = {_plain(v)}" for name, v in columns.items())
-    return separator.join(pairs)
+    return textwrap.fill(", ".join(pairs), _LONGEST_LINE)
 
 
 def series_of(cells: Sequence[CellResult], axis: str | None) -> list[list[CellResult]]:
@@ -53,7 +53,8 @@ def _axis_named(cells: Sequence[CellResult], name: str | None) -> str | None:
 def _lay_out(ax: Axes, values: list[dict[str, Any]]) -> tuple[list[float], bool]:
     """Label the axis, and give each value's place, and whether these lie on a scale."""
     names = list(dict.fromkeys(name for each in values for name in each))
-    ax.set_xlabel(", ".join(name.removeprefix("settings.") for name in names))
+    title = ", ".join(name.removeprefix("settings.") for name in names)
+    ax.set_xlabel(title)
     numbers = [v for each in values for v in each.values() if type(v) in (int, float)]
     if len(names) == 1 and len(numbers) == len(values) > 2:
         if min(numbers) > 0 and max(numbers) >= _LOGARITHMIC_FROM * min(numbers):
@@ -63,6 +64,9 @@ def _lay_out(ax: Axes, values: list[dict[str, Any]]) -> tuple[list[float], bool]
             ax.minorticks_off()
         return numbers, True
     labels = [", ".join(_plain(each.get(name, "-")) for name in names) for each in values]
+    if len(title) > _LONGEST_LINE:  # too much to write under a panel
+        ax.set_xlabel("combination, in the grid's order")
+        labels = [str(number) for number in range(1, len(values) + 1)]
     slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, labels)) > 30 else {}
     ax.set_xticks(range(len(values)), labels, **slant)
     ax.set_xlim(-0.5, len(values) - 0.5)

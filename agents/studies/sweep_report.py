@@ -117,7 +117,7 @@ def _panels(
         for ax in axes[len(metrics) :]:
             ax.remove()
         if entries:
-            across = max(1, 110 // (8 + max(map(len, entries))))
+            across = max(1, 110 // (8 + max(len(label.partition("\n")[0]) for label in entries)))
             axes[0].figure.legend(
                 handles=entries.values(), loc="outside upper center", ncols=across, frameon=False
             )
