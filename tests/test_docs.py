@@ -50,7 +50,8 @@ def test_a_page_works(page, tmp_path, monkeypatch):
                 re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings
             ]
     for config in map(tomllib.loads, blocks(page, "toml")):
-        (_planned if {"grid", "seeds"} & config.keys() else agents.make_spec)(config)
+        if config.get("algorithm") != "ppo" or importlib.util.find_spec("torch"):
+            (_planned if {"grid", "seeds"} & config.keys() else agents.make_spec)(config)
     names = {}
     for code in blocks(page, "python"):
         needed = [name for sign, name in OPTIONAL.items() if sign in code]
