@@ -134,10 +134,8 @@ def run_result(folder: Path, summary: Mapping[str, Any]) -> None:
 def analysis(found: Mapping[str, Any], folder: Path) -> None:
     for name, each in found.items():
         table(measure_rows(headline(each), each.get("corpus", {})), name)
-        if len(each.get("speakers", {})) > 1:
-            table(
-                each._tables()["speakers"], "The measures above are of the first of these speakers"
-            )
+        if speakers := each._tables().get("speakers"):
+            table(speakers, "The measures above are of the first of these speakers")
     say(f"Report: {folder / 'report.html'}")
 
 

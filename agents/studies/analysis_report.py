@@ -9,7 +9,7 @@ from agents.files import document
 from agents.players import Player
 from agents.runs.folder import HISTORY, read_history
 from agents.runs.pictures import history_pictures, networks_picture, picture
-from agents.studies.analysis import Analysis, headline
+from agents.studies.analysis import Analysis
 from agents.studies.clusters import add_clusters
 from agents.studies.corpora import (
     add_corpus_table,
@@ -22,7 +22,7 @@ from comm_envs import analysis
 from comm_envs.analysis.crossplay import lent_role
 from comm_envs.analysis.language import Language, Picture, language_of
 from comm_envs.analysis.symbol_plots import corpus_pictures
-from comm_envs.evaluation.opponents import opponent_note, opponent_rows
+from comm_envs.evaluation.opponents import opponent_note
 from comm_envs.evaluation.report import Evaluation
 from comm_envs.registry import make_batch
 
@@ -38,9 +38,7 @@ _LEGEND = (
 
 def describe(report: Report, players: Mapping[str, Player], found: Analysis, episodes: int) -> None:
     """Also adds each team's `cross_play` to what was found."""
-    report.table(
-        "measures", [{"team": name} | headline(each) for name, each in found.items()], _LEGEND
-    )
+    report.table("measures", found._tables()["teams"], _LEGEND)
     languages = {
         name: language_of(make_batch(each.env_id, 1, **each.options), each.policy)
         for name, each in players.items()
@@ -85,9 +83,7 @@ def _add_cross_play(
         f"The score when one team's speaker joins the rest of another team "
         f"({found[names[0]]['backend']}).",
     )
-    report.data(
-        "cross-play", [{"speaker from": name} | found[name]["cross_play"] for name in names]
-    )
+    report.data("cross-play", found._tables()["cross_play"])
 
 
 def _add_details(
@@ -97,11 +93,11 @@ def _add_details(
     found: Evaluation,
     language: Language | None,
 ) -> None:
-    if len(speakers := found.get("speakers", {})) > 1:
-        rows = [{"speaker": role} | own for role, own in speakers.items()]
-        report.table(f"{prefix}-speakers", rows)
-    if "opponents" in found:
-        report.table(f"{prefix}-opponents", opponent_rows(found), opponent_note(found))
+    tables = found._tables()
+    if "speakers" in tables:
+        report.table(f"{prefix}-speakers", tables["speakers"])
+    if "opponents" in tables:
+        report.table(f"{prefix}-opponents", tables["opponents"], opponent_note(found))
     if "corpus" in found:
         add_corpus_table(report, prefix, found["corpus"])
     for each in _pictures(name, language, found) if language else corpus_pictures(found.corpus):

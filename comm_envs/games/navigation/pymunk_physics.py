@@ -1,7 +1,7 @@
 """The reference physics: one pymunk space for each world.
 
-pymunk's objects cost ten times as much as the physics of four discs. So its engine, Chipmunk, is
-called through pymunk's C bindings, and stepped from compiled code.
+pymunk's objects cost several times as much as the physics of four discs. So its engine, Chipmunk,
+is called through pymunk's C bindings, and stepped from compiled code.
 """
 
 import math
